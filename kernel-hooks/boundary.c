@@ -23,22 +23,24 @@
 #include <linux/audit.h>
 #include <linux/entry-common.h>
 #include <linux/key.h>
+#include <linux/module.h>
 #include <linux/resume_user_mode.h>
+#include <linux/tracepoint.h>
 
 #include "hooks.h"
 
 #if UB_HAS_SYSCALL_TRACE_ENTER
 DEFINE_STATIC_CALL_NULL(ub_entry_work, syscall_trace_enter);
 #define ENTRY_WORK "syscall_trace_enter"
-#define entry_work(regs, nr, work) static_call(ub_entry_work)(regs, nr, work)
 #else
 DEFINE_STATIC_CALL_NULL(ub_entry_work, syscall_enter_from_user_mode_work);
 #define ENTRY_WORK "syscall_enter_from_user_mode_work"
-#define entry_work(regs, nr, work) ((void)(work), static_call(ub_entry_work)(regs, nr))
 #endif
 
 DEFINE_STATIC_CALL_NULL(ub_audit_exit, void (int success, long result));
+DEFINE_STATIC_CALL_NULL(ub_exit_probes, void (void *unused, struct pt_regs *regs, long result));
 DEFINE_STATIC_CALL_NULL(ub_task_work, void (void));
+DEFINE_STATIC_CALL_NULL(ub_add_task_work, task_work_add);
 DEFINE_STATIC_CALL_NULL(ub_memcg_work, void (gfp_t gfp));
 DEFINE_STATIC_CALL_NULL(ub_blkcg_work, void (void));
 DEFINE_STATIC_CALL_NULL(ub_rseq_work, void (struct ksignal *signal, struct pt_regs *regs));
@@ -71,7 +73,12 @@ void ub_run_rseq_work(struct ksignal *signal, struct pt_regs *regs)
 
 int ub_boundary_init(void)
 {
+	struct tracepoint *sys_exit = ub_tracepoint_find("sys_exit");
+
+	if (sys_exit)
+		static_call_update(ub_exit_probes, sys_exit->iterator);
 	if (ub_symbol_bind(ub_entry_work, true, ENTRY_WORK) &&
+	    ub_symbol_bind(ub_add_task_work, true, "task_work_add") &&
 	    ub_symbol_bind(ub_task_work, true, "task_work_run") &&
 	    ub_symbol_bind(ub_audit_exit, IS_ENABLED(CONFIG_AUDITSYSCALL),
 			   "__audit_syscall_exit") &&
@@ -83,17 +90,58 @@ int ub_boundary_init(void)
 	return -ENOENT;
 }
 
-/* Returns the syscall to make, or -1 if seccomp or a tracer has answered it. */
-long ub_boundary_enter(struct pt_regs *regs, long nr, unsigned long work)
+/* The current thread runs @work on its way to user mode, or as it exits. */
+int ub_boundary_add_work(struct callback_head *work)
 {
-	return entry_work(regs, nr, work);
+	return static_call(ub_add_task_work)(current, work, TWA_RESUME);
 }
 
-/* The kernel's own call when the chain ends finds the record closed, and does nothing. */
-void ub_boundary_audit_exit(struct pt_regs *regs)
+/* trace_sys_exit(), which is not exported, with the protection that its probes count on. */
+static void fire_exit_tracepoint(struct pt_regs *regs)
+{
+#ifdef DECLARE_TRACE_SYSCALL	/* since 6.13 they may sleep */
+	guard(rcu_tasks_trace)();
+	static_call_cond(ub_exit_probes)(NULL, regs, regs->ax);
+#else
+	preempt_disable_notrace();
+	static_call_cond(ub_exit_probes)(NULL, regs, regs->ax);
+	preempt_enable_notrace();
+#endif
+}
+
+/* syscall_exit_work(), less ptrace. When the chain ends the kernel finds the audit record closed. */
+void ub_boundary_leave(struct pt_regs *regs, unsigned long work)
 {
 	if (audit_context())
 		static_call_cond(ub_audit_exit)(is_syscall_success(regs), regs->ax);
+	if (work & SYSCALL_WORK_SYSCALL_TRACEPOINT)
+		fire_exit_tracepoint(regs);
+}
+
+/* If tracing has ended meanwhile, the flag only costs the thread a test of a disabled tracepoint. */
+static void trace_again(struct callback_head *work)
+{
+	set_syscall_work(SYSCALL_TRACEPOINT);
+	container_of(work, struct ub_quiet_exit, work)->pending = false;
+	module_put(THIS_MODULE);
+}
+
+/*
+ * The kernel fires sys_exit when the hook returns, which after a hand-back would report a syscall
+ * that no one made. It goes by the thread's flag, and runs task work after that and before user
+ * mode, so the flag is taken away until then. Task work also runs before a thread's exit can free
+ * @quiet, since it precedes the delivery of any signal.
+ */
+void ub_boundary_leave_quietly(struct ub_quiet_exit *quiet)
+{
+	if (WARN_ON_ONCE(quiet->pending))
+		return;
+	init_task_work(&quiet->work, trace_again);
+	if (ub_boundary_add_work(&quiet->work))
+		return;
+	__module_get(THIS_MODULE);
+	quiet->pending = true;
+	clear_syscall_work(SYSCALL_TRACEPOINT);
 }
 
 /* It may move regs->ip. */

@@ -97,14 +97,20 @@ u64 ub_task_program(void);
 
 /* ticks.c */
 extern const char ub_after_slice[];
-int ub_ticks_init(void);
+int ub_ticks_init(const void *loop, const void *loop_end);
 void ub_ticks_exit(void);
 void ub_ticks_end_slice(void);
 
 /* boundary.c: the work that the kernel does between a syscall and user mode. */
+struct ub_quiet_exit {
+	struct callback_head work;
+	bool pending;
+};
+
 int ub_boundary_init(void);
-long ub_boundary_enter(struct pt_regs *regs, long nr, unsigned long work);
-void ub_boundary_audit_exit(struct pt_regs *regs);
+int ub_boundary_add_work(struct callback_head *work);
+void ub_boundary_leave(struct pt_regs *regs, unsigned long work);
+void ub_boundary_leave_quietly(struct ub_quiet_exit *quiet);
 void ub_boundary_resume(struct pt_regs *regs);
 
 /* memory.c */

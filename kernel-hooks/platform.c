@@ -65,7 +65,8 @@ bool ub_platform_needs_user_mode(void)
 
 bool ub_platform_is_observed(void)
 {
-	const unsigned long harmless = SYSCALL_WORK_SECCOMP | SYSCALL_WORK_SYSCALL_AUDIT;
+	const unsigned long harmless = SYSCALL_WORK_SECCOMP | SYSCALL_WORK_SYSCALL_AUDIT |
+				       SYSCALL_WORK_SYSCALL_TRACEPOINT;
 
 	lockdep_assert_irqs_disabled();
 	return current->ptrace || hw_breakpoint_active() ||

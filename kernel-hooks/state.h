@@ -19,12 +19,15 @@
 #define UB_WORK_RESCHEDULE	_TIF_NEED_RESCHED
 #endif
 #define UB_WORK_DONE_IN_CHAIN	(UB_WORK_RESCHEDULE | _TIF_NOTIFY_RESUME)
+#define UB_WORK_SIGNALS		(_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL)
+#define UB_SYSCALL_WORK_EXIT	(SYSCALL_WORK_SYSCALL_AUDIT | SYSCALL_WORK_SYSCALL_TRACEPOINT)
 
 /* For assembly, through <linux/kbuild.h>. */
 #define UB_STATE_OFFSETS() do {								\
 	OFFSET(TASK_FLAGS, task_struct, thread_info.flags);				\
 	OFFSET(TASK_SYSCALL_WORK, task_struct, thread_info.syscall_work);		\
 	OFFSET(TASK_PAGEFAULT_DISABLED, task_struct, pagefault_disabled);		\
+	DEFINE(FLAGS_OF_SIGNALS, UB_WORK_SIGNALS);					\
 	DEFINE(FLAGS_THAT_STOP,								\
 	       EXIT_TO_USER_MODE_WORK | _TIF_NEED_FPU_LOAD | _TIF_USER_RETURN_NOTIFY);	\
 } while (0)
@@ -68,27 +71,48 @@ static inline unsigned long ub_state_syscall_work(void)
 	return READ_ONCE(current_thread_info()->syscall_work);
 }
 
+static inline bool ub_state_has_signal(void)
+{
+	return read_thread_flags() & UB_WORK_SIGNALS;
+}
+
 /* Whether all that is due is what every context switch leaves behind. */
 static inline bool ub_state_only_resumes(void)
 {
 	return (read_thread_flags() & EXIT_TO_USER_MODE_WORK) == _TIF_NOTIFY_RESUME &&
-	       !(ub_state_syscall_work() & SYSCALL_WORK_EXIT);
+	       !(ub_state_syscall_work() & SYSCALL_WORK_EXIT & ~UB_SYSCALL_WORK_EXIT);
 }
+
+#if UB_HAS_SYSCALL_TRACE_ENTER
+DECLARE_STATIC_CALL(ub_entry_work, syscall_trace_enter);
+#define ub_boundary_enter(regs, nr, work) ((int)static_call(ub_entry_work)(regs, nr, work))
+#else
+DECLARE_STATIC_CALL(ub_entry_work, syscall_enter_from_user_mode_work);
+#define ub_boundary_enter(regs, nr, work) ((int)static_call(ub_entry_work)(regs, nr))
+#endif
 
 /* Lets seccomp, audit and tracers see a syscall. Returns the one to make, or -1 for none. */
 static inline long ub_state_enter_syscall(struct pt_regs *regs, long nr)
 {
 	unsigned long work = ub_state_syscall_work();
 
-	return work & SYSCALL_WORK_ENTER ? (int)ub_boundary_enter(regs, nr, work) : nr;
+	return work & SYSCALL_WORK_ENTER ? ub_boundary_enter(regs, nr, work) : nr;
 }
 
+/* Lets audit and tracepoints see it return. */
 static inline void ub_state_leave_syscall(struct pt_regs *regs)
 {
-	if (ub_state_syscall_work() & SYSCALL_WORK_SYSCALL_AUDIT)
-		ub_boundary_audit_exit(regs);
-	/* A thread that never leaves the kernel would hold up Tasks RCU. */
-	rcu_tasks_qs(current, false);
+	unsigned long work = ub_state_syscall_work();
+
+	if (work & UB_SYSCALL_WORK_EXIT)
+		ub_boundary_leave(regs, work);
+}
+
+/* At the end of a chain whose last syscall they have seen return. */
+static inline void ub_state_skip_exit_tracepoint(struct ub_quiet_exit *quiet)
+{
+	if (ub_state_syscall_work() & SYSCALL_WORK_SYSCALL_TRACEPOINT)
+		ub_boundary_leave_quietly(quiet);
 }
 
 static inline unsigned long ub_state_fs_base(void)
@@ -96,7 +120,16 @@ static inline unsigned long ub_state_fs_base(void)
 	return x86_fsbase_read_cpu();
 }
 
-/* With an LDT, a context switch can change the FS base. */
+/* In the kernel, swapgs has left the program's base in this register. */
+static inline unsigned long ub_state_gs_base(void)
+{
+	unsigned long base;
+
+	rdmsrl(MSR_KERNEL_GS_BASE, base);
+	return base;
+}
+
+/* With an LDT, a context switch can change either base. */
 static inline bool ub_state_has_ldt(void)
 {
 #ifdef CONFIG_MODIFY_LDT_SYSCALL

@@ -12,7 +12,6 @@
 #include "syscall_entry.h"
 
 DEFINE_STATIC_CALL_NULL(ub_stop_cpu, stop_one_cpu);
-DEFINE_STATIC_CALL_NULL(ub_add_task_work, task_work_add);
 
 static DEFINE_PER_CPU(const struct mm_struct *, borrower);
 static struct ub_entry_events tell __ro_after_init;
@@ -102,7 +101,7 @@ static int before_observer_change(struct kprobe *probe, struct pt_regs *regs)
 
 	if (work && !(current->flags & PF_KTHREAD) && try_module_get(THIS_MODULE)) {
 		init_task_work(work, after_observer_change);
-		if (!static_call(ub_add_task_work)(current, work, TWA_RESUME))
+		if (!ub_boundary_add_work(work))
 			return 0;
 		module_put(THIS_MODULE);
 	}
@@ -191,8 +190,7 @@ int ub_entry_init(const struct ub_entry_events *handlers)
 	tell = *handlers;
 	switching = ub_tracepoint_find("sched_switch");
 	executing = ub_tracepoint_find("sched_process_exec");
-	if (!switching || !executing || !ub_symbol_bind(ub_stop_cpu, true, "stop_one_cpu") ||
-	    !ub_symbol_bind(ub_add_task_work, true, "task_work_add"))
+	if (!switching || !executing || !ub_symbol_bind(ub_stop_cpu, true, "stop_one_cpu"))
 		return -ENOENT;
 	return register_module_notifier(&module_watch);
 }

@@ -8,6 +8,7 @@
 #include "base/stats.h"
 #include "chain/entry.h"
 #include "chain/run_loop.h"
+#include "chain/slice.h"
 #include "chain/syscalls.h"
 #include "control/crossvm_device.h"
 #include "control/procfs.h"
@@ -40,7 +41,8 @@ static struct ub_exits __init run_loop_exits(void)
 {
 	return (struct ub_exits){
 		.syscall = ub_syscalls_need_guards ? ub_exit_syscall_guarded : ub_exit_syscall,
-		.indirect = ub_exit_indirect,
+		.indirect = ub_follow_indirect,
+		.renew = ub_renew,
 		.point = ub_exit_point,
 	};
 }
@@ -51,6 +53,7 @@ static int __init ub_init(void)
 
 	ub_stats_init();
 	ub_threads_init();
+	ub_slices_init();
 	ub_images_init(ub_space_evict_one);
 	ub_syscalls_init(ub_fastcall_from_chain, ub_send_concerns, ub_send_syscall);
 	ub_lifetime_init(&ub_caller_events);
@@ -68,7 +71,7 @@ static int __init ub_init(void)
 	error = ub_background_init();
 	if (error)
 		goto undo_spaces;
-	error = ub_ticks_init();
+	error = ub_ticks_init(ub_run_code, ub_run_code_end);
 	if (error)
 		goto undo_background;
 	error = ub_tasks_init(&task_events);

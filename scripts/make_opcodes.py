@@ -53,6 +53,7 @@ IMMEDIATE_SIZES = {
     "IMM64": 8,
 }
 OPERATIONS = {
+    "BYTE": [Code.MOVZX_R32_RM8],
     "MOVE": [Code.MOV_RM64_R64, Code.MOV_R64_RM64],
     "CONSTANT": [Code.MOV_R64_IMM64, Code.MOV_RM64_IMM32],
     "ADD": [Code.ADD_RM64_IMM8, Code.ADD_RM64_IMM32, Code.ADD_RAX_IMM32],
@@ -203,6 +204,8 @@ class Form:
         any_extension = self.modrm is None or "reg" in self.fields
         lockable = info.can_use_lock_prefix
         plain = "ZERO_EXTEND" if allowlist.zero_extends(self.code) else "OTHER"
+        if self.memory and allowlist.has_bit_offset(self.code):
+            plain = "BIT_OFFSET"
         for low_bits in range(8 if self.embedded else 1):
             yield Row(
                 encoding=ENCODINGS.index(info.encoding),
@@ -226,7 +229,7 @@ def allowed_forms() -> Iterator[Form]:
             kinds = [KINDS[kind] for kind in iced.OpCodeInfo(code).op_kinds()]
             if "MEM" not in kinds:
                 yield Form(code, memory=False)
-            if any(kind.endswith("MEM") for kind in kinds) and allowlist.allows_memory(code):
+            if any(kind.endswith("MEM") for kind in kinds) and allowlist.is_allowed(code):
                 yield Form(code, memory=True)
 
 

@@ -7,7 +7,7 @@
 #define MAX_DAEMON_WAIT_MS 120000
 
 struct reading {
-	long elapsed_ns, cpu_ns, syscalls, bypassed;
+	long elapsed_ns, cpu_ns, syscalls, bypassed, slices;
 	int optimised;
 	bool undecided; /* the policy is still surveying, warming up or comparing */
 };
@@ -50,8 +50,8 @@ static void read_counts(struct reading *reading)
 	snprintf(line, sizeof(line), "thread\t%d\t", getpid());
 	thread = strstr(text, line);
 	if (thread)
-		sscanf(thread + strlen(line), "%15s %ld %ld", mode, &reading->syscalls,
-		       &reading->bypassed);
+		sscanf(thread + strlen(line), "%15s %ld %ld slices %ld", mode, &reading->syscalls,
+		       &reading->bypassed, &reading->slices);
 	reading->undecided = !strcmp(mode, "profiling");
 }
 
@@ -78,6 +78,7 @@ static __attribute__((noipa)) struct reading run_round(const struct workload *wo
 		.cpu_ns = after.cpu_ns - before.cpu_ns,
 		.syscalls = after.syscalls - before.syscalls,
 		.bypassed = after.bypassed - before.bypassed,
+		.slices = after.slices - before.slices,
 		.optimised = before.optimised && after.optimised,
 		.undecided = before.undecided || after.undecided,
 	};
@@ -126,5 +127,6 @@ long measure(const struct workload *workload)
 	printf("ns_per_operation %.2f\n", (double)round.elapsed_ns / operations);
 	printf("operations %ld\nelapsed_ns %ld\ncpu_ns %ld\nsyscalls %ld\nbypassed %ld\n",
 	       operations, round.elapsed_ns, round.cpu_ns, round.syscalls, round.bypassed);
+	printf("all_slices %ld\n", round.slices);
 	return operations;
 }

@@ -26,7 +26,7 @@ class Mitigation(NamedTuple):
 TUNABLES = {
     "transition_ns": Tunable(0, 1000000, 0, "assume this cost; 0 measures it"),
     "sample_period": Tunable(16, 1048576, 512, "sample one syscall in N"),
-    "budget": Tunable(4096, 524288, 262144, "bytes of code between two syscalls"),
+    "budget": Tunable(4096, 1073741824, 16777216, "bytes of code between two syscalls"),
     "chain_limit": Tunable(1, 65536, 2048, "syscalls in one chain"),
     "trace_length": Tunable(16, 49152, 49152, "blocks traced before optimising"),
     "timing": Tunable(0, 1, 0, "1 times every slice, at a cost"),

@@ -7,7 +7,7 @@
 #define UB_FORMAT_H
 
 #define UB_IMAGE_MAGIC		0x43544255	/* "UBTC" */
-#define UB_IMAGE_VERSION	3
+#define UB_IMAGE_VERSION	4
 #define UB_IMAGE_OPTIMISED	0x1		/* header flag: built from a trace, logs none */
 
 #define UB_MAX_IMAGE_SIZE	0x400000
@@ -22,12 +22,13 @@
 #define UB_FRAME_FS_BASE	24
 #define UB_FRAME_LOW_MASK	32
 #define UB_FRAME_HIGH_MASK	40
-#define UB_FRAME_ONES		48
+#define UB_FRAME_GS_BASE	48
 #define UB_FRAME_POISON		56
 #define UB_FRAME_BUDGET		64
 #define UB_FRAME_TRACE_COUNT	72
 #define UB_FRAME_TRACE_RING	80
-#define UB_FRAME_POINT		88
+#define UB_FRAME_FLAGS		88	/* the program's flags, less the status flags */
+#define UB_FRAME_POINT		96
 
 /* Translated code reaches the low 47 bits; higher addresses are left to user mode. */
 #define UB_ADDRESS_BITS		47
@@ -46,8 +47,10 @@
 #define UB_STEP_DOWN_PER_DEBT	4
 
 /* The budget counts bytes of code executed. Debt is what has run but is not yet charged. */
-#define UB_MAX_BUDGET		0x80000
-#define UB_MAX_DEBT		16384
+#define UB_MAX_BUDGET		0x80000	/* of one slice, with all its renewals */
+#define UB_MAX_DEBT		4096
+/* An instruction that can miss every cache counts as this long, so that debt bounds its time. */
+#define UB_LEAST_TRAP_DEBT	8
 #define UB_REP_DEBT		1024
 #define UB_MAX_REP_BYTES	0x10000
 

@@ -13,7 +13,6 @@
 
 enum { UB_SETTINGS(LIMIT) };
 
-static_assert(MOST_budget <= UB_MAX_BUDGET);
 /* Leaves room in the ring for the most that one slice can log. */
 static_assert(MOST_trace_length <= UB_TRACE_SLOTS / 4 * 3);
 

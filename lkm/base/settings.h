@@ -10,7 +10,7 @@
 #define UB_TUNABLES(X) \
 	X(transition_ns, 0, 1000000, 0, "assume this cost; 0 measures it") \
 	X(sample_period, 16, 1048576, 512, "sample one syscall in N") \
-	X(budget, 4096, 524288, 262144, "bytes of code between two syscalls") \
+	X(budget, 4096, 1073741824, 16777216, "bytes of code between two syscalls") \
 	X(chain_limit, 1, 65536, 2048, "syscalls in one chain") \
 	X(trace_length, 16, 49152, 49152, "blocks traced before optimising") \
 	X(timing, 0, 1, 0, "1 times every slice, at a cost") \

@@ -38,7 +38,7 @@ static ssize_t show_stat(struct kobject *kobj, struct kobj_attribute *file, char
 		const long *stats = per_cpu(ub_counters, cpu).stats;
 
 		value = READ_ONCE(stats[stat]);
-		/* The fast loop counts each of its syscalls once, as bypassed. */
+		/* A chain counts each of its syscalls once, as bypassed. */
 		if (stat == UB_STAT_SYSCALLS)
 			value += READ_ONCE(stats[UB_STAT_BYPASSED]);
 		total = stat == UB_STAT_LONGEST_SLICE_NS ? max(total, value) : total + value;

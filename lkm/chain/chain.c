@@ -25,6 +25,19 @@ static enum ub_exit check_thread(struct ub_chain *chain)
 	return UB_GO_ON;
 }
 
+/* A filter has answered the syscall, or a tracer has put any other in its place, even exec. */
+static enum ub_exit make_other_syscall(struct ub_chain *chain, long nr)
+{
+	struct pt_regs *regs = chain->regs;
+
+	chain->site = NULL;
+	chain->exit_reported = false;
+	if (nr >= 0 && nr < NR_syscalls)
+		regs->ax = ub_syscall_make(chain->thread->redirect, regs,
+					   array_index_nospec(nr, NR_syscalls));
+	return UB_EXIT_FILTERED;
+}
+
 /* Makes the syscall that a path has reached, as the kernel's entry code would. */
 static enum ub_exit make_syscall(struct ub_chain *chain)
 {
@@ -32,25 +45,40 @@ static enum ub_exit make_syscall(struct ub_chain *chain)
 	struct pt_regs *regs = chain->regs;
 	long asked = regs->ax, nr;
 
-	if (ub_syscall_class(asked) == UB_SYSCALL_NEVER || next_ip - 1 >= TASK_SIZE_MAX) {
-		regs->ip = next_ip - UB_SYSCALL_SIZE;
+	regs->ip = next_ip - UB_SYSCALL_SIZE;
+	if (ub_syscall_class(asked) == UB_SYSCALL_NEVER || next_ip - 1 >= TASK_SIZE_MAX)
 		return UB_EXIT_SYSCALL;
-	}
-	chain->site = NULL;
+	/* It came before the syscall, and so must not interrupt it. */
+	if (ub_state_has_signal())
+		return UB_EXIT_SIGNAL;
 	regs->ip = next_ip;
 	regs->cx = next_ip;
 	regs->r11 = regs->flags;
 	regs->orig_ax = asked;
 	regs->ax = -ENOSYS;
-	ub_chain_count_bypassed(chain, 1);
-	ub_stat_add(BYPASSED, 1);
+	ub_thread_count_bypassed(chain->thread, 1);
 
 	nr = ub_state_enter_syscall(regs, asked);
-	if (nr >= 0 && nr < NR_syscalls)
-		regs->ax = ub_syscall_make(chain->thread->redirect, regs,
-					   array_index_nospec(nr, NR_syscalls));
-	/* A tracer may have put any syscall in its place, even exec. */
-	return nr == asked ? UB_GO_ON : UB_EXIT_FILTERED;
+	if (nr != asked)
+		return make_other_syscall(chain, nr);
+	chain->site = NULL;
+	chain->exit_reported = false;
+	regs->ax = ub_syscall_make(chain->thread->redirect, regs, array_index_nospec(nr, NR_syscalls));
+	return UB_GO_ON;
+}
+
+static enum ub_exit end_path(struct ub_chain *chain, int outcome)
+{
+	struct ub_run *run = &chain->thread->run;
+
+	if (outcome == UB_RUN_AT_SYSCALL)
+		return make_syscall(chain);
+	chain->exit_reported = outcome == UB_RUN_AFTER_WATCHED_SYSCALL;
+	if (!run->diverted)
+		return UB_GO_ON;
+	run->diverted = false;
+	ub_site_count_transition(chain->site);
+	return make_other_syscall(chain, run->target);
 }
 
 /* Decides whether to follow the syscall that has just returned. */
@@ -68,7 +96,7 @@ static enum ub_exit begin_path(struct ub_chain *chain)
 		return UB_EXIT_MISSING;
 	if (is_restart_code(chain->regs->ax))
 		return UB_EXIT_SIGNAL;
-	if (chain->syscalls_left <= 0)
+	if (ub_chain_syscalls_left(chain) <= 0)
 		return UB_EXIT_CHAIN_LIMIT;
 	/* The path before counts even if it ended in a hand-back, or has led to a cold site. */
 	if (was_unoptimised && ub_space_is_optimised(space))
@@ -82,8 +110,11 @@ static enum ub_exit begin_path(struct ub_chain *chain)
 		if (ub_profiler_times_paths(thread))
 			ub_profiler_start_timing(thread, &chain->site->translated);
 	}
-	ub_state_leave_syscall(chain->regs);
-	ub_slices_renew_budget(chain);
+	if (!chain->exit_reported)
+		ub_state_leave_syscall(chain->regs);
+	chain->exit_reported = true;
+	/* A thread that never leaves the kernel would hold up Tasks RCU. */
+	rcu_tasks_qs(current, false);
 	return UB_GO_ON;
 }
 
@@ -96,8 +127,8 @@ static enum ub_exit follow_paths(struct ub_chain *chain)
 		reason = begin_path(chain);
 		if (reason == UB_GO_ON)
 			reason = ub_slice_run(chain, &outcome);
-		if (reason == UB_GO_ON && outcome == UB_RUN_AT_SYSCALL)
-			reason = make_syscall(chain);
+		if (reason == UB_GO_ON)
+			reason = end_path(chain, outcome);
 	} while (reason == UB_GO_ON);
 	return reason;
 }
@@ -115,7 +146,7 @@ void ub_chain_follow(struct ub_thread *thread, struct pt_regs *regs)
 	struct ub_chain chain = {
 		.thread = thread,
 		.regs = regs,
-		.syscalls_left = ub_setting(chain_limit),
+		.last_syscall = thread->totals.syscalls + ub_setting(chain_limit),
 	};
 	enum ub_exit reason = check_thread(&chain);
 
@@ -123,6 +154,8 @@ void ub_chain_follow(struct ub_thread *thread, struct pt_regs *regs)
 		reason = follow_paths(&chain);
 	else
 		chain.site = ub_profiler_note_site(thread, regs);
+	if (chain.exit_reported)
+		ub_state_skip_exit_tracepoint(&thread->quiet_exit);
 	if (chain.site)
 		ub_site_count_transition(chain.site);
 	ub_thread_count_exit(thread, reason, regs->ip);

@@ -10,9 +10,11 @@ struct ub_chain {
 	struct ub_thread *thread;
 	struct ub_space *space;
 	struct pt_regs *regs;
-	long syscalls_left;
+	u64 last_syscall;	/* that it may make, in the thread's count */
+	bool exit_reported;	/* tracepoints have seen the last syscall return */
 	/* The current path, from one syscall to the next. */
 	struct ub_site *site;
+	long budget;
 	bool started;
 	bool recording;		/* its last slice was, so the next goes on where that stopped */
 };
@@ -27,10 +29,9 @@ static inline bool ub_chain_may_sleep(const struct ub_chain *chain)
 	return ub_thread_may_sleep(chain->thread);
 }
 
-static inline void ub_chain_count_bypassed(struct ub_chain *chain, long syscalls)
+static inline long ub_chain_syscalls_left(const struct ub_chain *chain)
 {
-	ub_thread_count_bypassed(chain->thread, syscalls);
-	chain->syscalls_left -= syscalls;
+	return chain->last_syscall - chain->thread->totals.syscalls;
 }
 
 #endif /* UB_CONTEXT_H */

@@ -30,7 +30,7 @@ bool ub_chain_wants(struct pt_regs *regs, unsigned int nr)
 	} else if (thread->mode == UB_MODE_WAITING) {
 		ub_thread_skip(thread, INT_MAX);
 	} else if (thread->mode != UB_MODE_EAGER && ub_profiler_keep_to_plan(thread)) {
-		site = thread->sites ? ub_site_find(thread->sites, regs->ip) : NULL;
+		site = thread->sites ? ub_site_find(thread->sites, regs->ip, nr) : NULL;
 		if (site && !ub_profiler_consider(thread, site)) {
 			ub_site_count_call(site);
 			ub_site_count_transition(site);

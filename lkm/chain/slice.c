@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <asm/tsc.h>
+
 #include "../base/realtime.h"
 #include "../space/background.h"
 #include "../space/check.h"
@@ -10,6 +12,15 @@
 #include "syscalls.h"
 
 #define MAX_REFRESHES 4
+#define NO_SLICE INT_MIN
+
+/* UB_SLICE_NS in ticks of the TSC. Without one it is zero, and a slice ends after two quanta. */
+u32 ub_slice_cycles __ro_after_init;
+
+void ub_slices_init(void)
+{
+	ub_slice_cycles = (u64)tsc_khz * UB_SLICE_NS / NSEC_PER_MSEC;
+}
 
 static enum ub_exit check_cpu(const struct ub_chain *chain, unsigned long work)
 {
@@ -25,27 +36,42 @@ static enum ub_exit check_cpu(const struct ub_chain *chain, unsigned long work)
 	return UB_GO_ON;
 }
 
-/* Comes before the look-up, or code from an old table could be cached as of the new generation. */
+/*
+ * The code that a thread's sites cache, its paused slice and the table of its indirect branches
+ * all come from one table, so a slice that started in an optimised image stays in that image.
+ */
 static void forget_old_code(struct ub_thread *thread, const struct ub_space *space)
 {
 	/* Pairs with the release in replace_table(). */
 	u32 generation = smp_load_acquire(&space->bindings.generation);
+	struct ub_table *table = READ_ONCE(space->bindings.table);
 	struct ub_site *site;
 
-	if (thread->generation == generation)
+	if (thread->generation == generation && thread->table == table)
 		return;
 	for_each_site(site, thread->sites)
 		ub_site_leave_fast_loop(thread->sites, site);
+	thread->run.paused_at = NULL;
 	thread->generation = generation;
+	thread->table = table;
+	if (table) {
+		thread->run.slots = table->slots;
+		thread->run.slot_mask = ub_table_mask(table);
+	}
 }
 
 static const u8 *find_code(const struct ub_chain *chain)
 {
+	struct ub_run *run = &chain->thread->run;
 	const struct ub_site *site = chain->site;
 
+	/* The kernel moves a thread that was preempted in a restartable sequence. */
+	if (run->paused_at && run->target == chain->regs->ip)
+		return run->paused_at;
+	run->paused_at = NULL;
 	if (site->fast_ip == chain->regs->ip && site->fast_code)
 		return site->fast_code;
-	return ub_table_find(READ_ONCE(chain->space->bindings.table), chain->regs->ip);
+	return ub_table_find(chain->thread->table, chain->regs->ip);
 }
 
 /*
@@ -110,25 +136,55 @@ static void cache_path(struct ub_chain *chain, const u8 *code)
 		ub_site_join_fast_loop(site, code, class == UB_SYSCALL_FASTCALL);
 }
 
-static long fast_syscalls_allowed(const struct ub_chain *chain)
+static int fast_syscalls_allowed(const struct ub_chain *chain)
 {
 	const struct ub_thread *thread = chain->thread;
+	long left = ub_chain_syscalls_left(chain) - 1;
 
 	if (thread->profile.unoptimised || ub_profiler_times_paths(thread) || thread->redirect)
 		return 0;
-	if (ub_chain_is_eager(chain))
-		return chain->syscalls_left - 1;
-	return min(chain->syscalls_left - 1, ub_profiler_window_left(thread));
+	return ub_chain_is_eager(chain) ? left : clamp(ub_profiler_window_left(thread), 0L, left);
 }
 
-static enum ub_exit leave_at_point(struct ub_chain *chain, const u8 *code)
+/*
+ * A pointer that the verifier holds to be confined may have walked out of user space, and only the
+ * bound on one slice keeps it inside the guards. So each starts the next as a checked one would.
+ */
+static bool may_resume(const struct ub_run *run)
 {
-	const struct ub_image_view *view = &ub_arena_owner(code)->view;
-	const struct ub_point *point = &view->points[chain->thread->run.target];
+	unsigned long confined = ub_arena_confined_at(run->paused_at);
+	unsigned int number;
+
+	for_each_set_bit(number, &confined, ARRAY_SIZE(run->paused))
+		if (run->paused[number] - UB_POISON >= BIT(UB_ADDRESS_BITS) - UB_POISON)
+			return false;
+	return true;
+}
+
+static enum ub_exit leave_at_point(struct ub_chain *chain)
+{
+	struct ub_run *run = &chain->thread->run;
+	const struct ub_image *image = ub_arena_owner(run->site ? run->site->fast_code : run->code);
+	const struct ub_point *point = &image->view.points[run->target];
 
 	chain->regs->ip = point->ip;
 	chain->regs->sp += point->stack_delta;
-	return point->reason;
+	if (point->reason != UB_EXIT_BUDGET || !run->paused_at || !may_resume(run)) {
+		run->paused_at = NULL;
+		return point->reason;
+	}
+	run->target = point->ip;
+	return UB_GO_ON;
+}
+
+/* Takes what the run's last slice has used from the budget of its path, which goes on. */
+static void charge_path(struct ub_chain *chain, const struct ub_run *run)
+{
+	u32 renewals = run->renewed_in == __this_cpu_read(ub_fast_left) ? run->renewals : 0;
+
+	if (run->site)
+		chain->budget = ub_setting(budget);
+	chain->budget -= (renewals + 1) * UB_QUANTUM - run->budget;
 }
 
 /* Called with interrupts off, and turns them on. Sets @reason if the run ends at a point. */
@@ -140,7 +196,6 @@ static int run_code(struct ub_chain *chain, const u8 *code, enum ub_exit *reason
 	struct ub_run *run = &thread->run;
 	bool timing = ub_setting(timing);
 	u64 ns = 0;
-	long fast_syscalls;
 	int outcome;
 
 	chain->recording = !optimised && ub_trace_claim(&chain->space->trace, run, !chain->recording,
@@ -150,12 +205,15 @@ static int run_code(struct ub_chain *chain, const u8 *code, enum ub_exit *reason
 	else if (!chain->started && !cached)
 		cache_path(chain, code);
 	chain->started = true;
-	fast_syscalls = timing ? 0 : fast_syscalls_allowed(chain);
-	run->fast_left = fast_syscalls;
+	ub_thread_grant_fast_loop(timing ? 0 : fast_syscalls_allowed(chain));
+	run->flags = chain->regs->flags & ~UB_STATUS_FLAGS;
+	run->kind = optimised ? UB_SLOT_OPTIMISED : UB_SLOT_TRACING;
+	run->renewed_in = NO_SLICE;
+	run->code = code;
 
 	if (timing || !optimised)
 		ns = local_clock();
-	outcome = ub_run_code(run, code);
+	outcome = ub_run_code(run, run->paused_at ? NULL : code);
 	if (timing || !optimised)
 		ns = local_clock() - ns;
 	if (timing)
@@ -167,21 +225,23 @@ static int run_code(struct ub_chain *chain, const u8 *code, enum ub_exit *reason
 
 	if (chain->recording)
 		ub_trace_release(&chain->space->trace, run);
-	if (run->site) {
-		ub_chain_count_bypassed(chain, fast_syscalls - run->fast_left);
+	if (run->site)
 		chain->site = run->site;
-		code = run->site->fast_code;
-	}
+	if (outcome >= UB_RUN_AT_TARGET)
+		charge_path(chain, run);
 	if (outcome == UB_RUN_AT_POINT)
-		*reason = leave_at_point(chain, code);
+		*reason = leave_at_point(chain);
+	else
+		run->paused_at = NULL;
+	ub_thread_count_fast_loop(thread);
 	ub_ticks_end_slice();
-	ub_thread_count_slice(thread);
+	ub_thread_count_slice(thread, optimised, outcome);
 	return outcome;
 }
 
 /*
  * Runs slices from regs->ip until the path ends. Returns why the thread must be handed back, or else
- * UB_GO_ON, and then @outcome is UB_RUN_AT_SYSCALL or UB_RUN_AFTER_SYSCALL.
+ * UB_GO_ON, and then @outcome is one up to UB_RUN_AT_SYSCALL.
  */
 enum ub_exit ub_slice_run(struct ub_chain *chain, int *outcome)
 {
@@ -189,9 +249,12 @@ enum ub_exit ub_slice_run(struct ub_chain *chain, int *outcome)
 	enum ub_exit reason;
 	const u8 *code;
 
+	chain->budget = ub_setting(budget);
+	run->sites = chain->thread->sites;
+	run->paused_at = NULL;
 	while ((reason = prepare(chain, &code)) == UB_GO_ON) {
 		*outcome = run_code(chain, code, &reason);
-		if (*outcome == UB_RUN_AFTER_SYSCALL)
+		if (*outcome < UB_RUN_AT_SYSCALL)
 			break;
 		/* The thread is no longer in a syscall, so a signal must not restart one. */
 		chain->regs->orig_ax = -1;
@@ -199,7 +262,7 @@ enum ub_exit ub_slice_run(struct ub_chain *chain, int *outcome)
 			chain->regs->ip = run->target;
 		else if (*outcome == UB_RUN_AT_SYSCALL)
 			break;
-		reason = ub_run_go_on(reason, &run->budget);
+		reason = ub_run_go_on(reason, &chain->budget);
 		if (reason != UB_GO_ON)
 			break;
 	}

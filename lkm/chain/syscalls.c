@@ -2,6 +2,8 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "../../kernel-hooks/state.h"
+#include "../space/slices.h"
 #include "syscalls.h"
 
 DEFINE_STATIC_CALL_NULL(ub_chain_fastcall, long (const struct pt_regs *regs));
@@ -66,6 +68,25 @@ const u8 ub_syscall_classes[NR_syscalls] = {
 static const char *const symbols[NR_syscalls] = {
 #include <asm/syscalls_64.h>
 };
+
+/*
+ * The fast loop's syscall, for a thread that a filter, audit or a tracepoint watches. The kernel's
+ * own entry work judges each call afresh. Any other outcome than the call itself is left to C.
+ */
+long ub_syscall_make_watched(struct pt_regs *regs, unsigned int nr, struct ub_run *run)
+{
+	long allowed = ub_boundary_enter(regs, nr, ub_state_syscall_work());
+
+	if (unlikely(allowed != nr)) {
+		run->diverted = true;
+		run->target = allowed;
+		ub_slices_demand_attention();
+		return regs->ax;
+	}
+	regs->ax = static_call(ub_dispatch)(regs, nr);
+	ub_state_leave_syscall(regs);
+	return regs->ax;
+}
 
 void ub_syscalls_init(long (*fastcall)(const struct pt_regs *regs), bool (*concerns)(unsigned int nr),
 		      long (*send)(void *redirect, const struct pt_regs *regs, unsigned int nr))

@@ -7,6 +7,7 @@
 #include <asm/unistd.h>
 
 #include "../../kernel-hooks/hooks.h"
+#include "../code/run.h"
 
 enum ub_syscall_class {
 	UB_SYSCALL_NEVER,	/* it may not return, rewrites the frame, or changes what was checked */
@@ -36,6 +37,7 @@ static inline long ub_syscall_make(void *redirect, const struct pt_regs *regs, u
 	return static_call(ub_dispatch)(regs, nr);
 }
 
+long ub_syscall_make_watched(struct pt_regs *regs, unsigned int nr, struct ub_run *run);
 void ub_syscalls_init(long (*fastcall)(const struct pt_regs *regs), bool (*concerns)(unsigned int nr),
 		      long (*send)(void *redirect, const struct pt_regs *regs, unsigned int nr));
 const char *ub_syscall_name(unsigned long nr);

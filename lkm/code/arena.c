@@ -28,9 +28,38 @@ struct point_stub {
 	u16 number;
 	u8 jump;		/* jmp exits.point */
 	s32 distance;
+	u8 trap;
 } __packed;
 
-#define STUB_GRANULES DIV_ROUND_UP(UB_MAX_POINTS * sizeof(struct point_stub), UB_GRANULE_SIZE)
+/* Then one for each step of debt with which code can reach an indirect branch. */
+struct lookup_stub {
+	u8 load[2];		/* mov $charge, %r10d */
+	u32 charge;
+	u8 jump;		/* jmp exits.indirect */
+	s32 distance;
+	u8 trap;
+} __packed;
+
+#define DEBT_STEP 32
+
+struct shared_stubs {
+	struct point_stub points[UB_MAX_POINTS];
+	struct lookup_stub lookups[UB_MAX_DEBT / DEBT_STEP + 1];
+};
+
+#define STUB_GRANULES DIV_ROUND_UP(sizeof(struct shared_stubs), UB_GRANULE_SIZE)
+
+/* An image is followed by one of these for each charge, whose js leads here instead. */
+struct charge_stub {
+	u8 call;		/* call exits.renew */
+	s32 renew;
+	u8 jns[2];		/* jns past the charge */
+	s32 back;
+	u8 jump;		/* jmp where the js went */
+	s32 spent;
+	u8 trap;
+	u16 confined;		/* the registers, as the verifier has them */
+} __packed;
 
 struct ub_image *ub_granule_owners[UB_GRANULE_COUNT];
 
@@ -47,9 +76,17 @@ void ub_arena_might_lock(void)
 	might_lock(&arena_lock);
 }
 
+static const struct shared_stubs *const shared = (const void *)ub_arena;
+
 static const u8 *stub_of(unsigned int point)
 {
-	return ub_arena + point * sizeof(struct point_stub);
+	return (const u8 *)&shared->points[point];
+}
+
+/* Takes the address that a charge's call of exits.renew returns to. */
+u16 ub_arena_confined_at(const u8 *paused_at)
+{
+	return ((const struct charge_stub *)(paused_at - offsetof(struct charge_stub, jns)))->confined;
 }
 
 static void set_fixup(struct exception_table_entry *entry, const u8 *insn, const u8 *fixup, int type)
@@ -84,38 +121,84 @@ static const u8 *exit_target(const struct ub_link *link)
 {
 	if (link->kind == UB_LINK_POINT)
 		return stub_of(link->point);
-	return link->kind == UB_LINK_INDIRECT ? exits.indirect : exits.syscall;
+	if (link->kind == UB_LINK_INDIRECT)
+		return (const u8 *)&shared->lookups[DIV_ROUND_UP(link->debt, DEBT_STEP)];
+	return exits.syscall;
 }
 
-static int write_code(struct ub_extent extent, const struct ub_image_view *view,
-		      const struct ub_link *link, u32 link_count)
+/* Gives the stub at offset @at to a charge whose js is linked already. @code is where it will run. */
+static void link_charge(u8 *linked, const u8 *code, const struct ub_link *link, u32 at)
 {
-	struct exception_table_entry *fixup = arena_fixups + extent.first * FIXUPS_PER_GRANULE;
-	const u8 *code = ub_extent_code(extent);
-	size_t code_size = view->header->code_size, size = extent.count * UB_GRANULE_SIZE;
-	u8 *linked = kvmalloc(size, GFP_KERNEL | __GFP_NOWARN);
+	u32 field = link->offset + UB_CHARGE_DISPLACEMENT, end = field + sizeof(s32);
+	s32 spent, to_stub = at - end;
+
+	memcpy(&spent, linked + field, sizeof(spent));
+	memcpy(linked + field, &to_stub, sizeof(to_stub));
+	*(struct charge_stub *)(linked + at) = (struct charge_stub){
+		.call = CALL_INSN_OPCODE,
+		.renew = exits.renew - (code + at + offsetofend(struct charge_stub, renew)),
+		.jns = { 0x0f, 0x89 },
+		.back = end - (at + offsetofend(struct charge_stub, back)),
+		.jump = JMP32_INSN_OPCODE,
+		.spent = end + spent - (at + offsetofend(struct charge_stub, spent)),
+		.trap = INT3_INSN_OPCODE,
+		.confined = link->confined,
+	};
+}
+
+static void link_code(u8 *linked, const u8 *code, u32 code_size, const struct ub_link *links,
+		      u32 link_count)
+{
+	const struct ub_link *link;
 	s32 value;
 
-	if (!linked)
-		return -ENOMEM;
-	memcpy_and_pad(linked, size, view->code, code_size, INT3_INSN_OPCODE);
-	for (; link_count--; link++) {
-		if (link->kind == UB_LINK_FAULT) {
-			/* Poisoned user memory must cost the program its life, not the host. */
-			set_fixup(fixup++, code + link->offset, stub_of(link->point),
-				  EX_TYPE_DEFAULT_MCE_SAFE);
+	for (link = links; link < links + link_count; link++) {
+		if (link->kind == UB_LINK_FAULT || link->kind == UB_LINK_CHARGE)
 			continue;
-		}
 		if (link->kind == UB_LINK_PROBE)
 			value = (long)ub_probe_byte;
 		else
 			value = exit_target(link) - (code + link->offset + sizeof(value));
 		memcpy(linked + link->offset, &value, sizeof(value));
 	}
+	for (link = links; link < links + link_count; link++)
+		if (link->kind == UB_LINK_CHARGE) {
+			link_charge(linked, code, link, code_size);
+			code_size += sizeof(struct charge_stub);
+		}
+}
+
+static void set_fixups(struct ub_extent extent, const struct ub_link *link, u32 link_count)
+{
+	struct exception_table_entry *fixup = arena_fixups + extent.first * FIXUPS_PER_GRANULE;
+
+	/* Poisoned user memory must cost the program its life, not the host. */
+	for (; link_count--; link++)
+		if (link->kind == UB_LINK_FAULT)
+			set_fixup(fixup++, ub_extent_code(extent) + link->offset, stub_of(link->point),
+				  EX_TYPE_DEFAULT_MCE_SAFE);
 	park_fixups(fixup, extent);
-	ub_text_write(code, linked, size);
+}
+
+static int write_code(struct ub_extent extent, const struct ub_image_view *view,
+		      const struct ub_link *links, u32 link_count)
+{
+	size_t code_size = view->header->code_size, size = extent.count * UB_GRANULE_SIZE;
+	u8 *linked = kvmalloc(size, GFP_KERNEL | __GFP_NOWARN);
+	int error = -EILSEQ;
+
+	if (!linked)
+		return -ENOMEM;
+	memcpy_and_pad(linked, size, view->code, code_size, INT3_INSN_OPCODE);
+	link_code(linked, ub_extent_code(extent), code_size, links, link_count);
+	/* The verifier has looked too, but a link can complete what the image began. */
+	if (ub_find_landing_pad(linked, size) == size) {
+		set_fixups(extent, links, link_count);
+		ub_text_write(ub_extent_code(extent), linked, size);
+		error = 0;
+	}
 	kvfree(linked);
-	return 0;
+	return error;
 }
 
 /* Freed memory waits until no other gap is left, so that one flush serves many images. */
@@ -135,18 +218,18 @@ static unsigned int find_gap(unsigned int count)
 	return first;
 }
 
-/* Places verified code. Returns -ENOSPC when no gap is large enough, or else -E2BIG. */
+/* Places verified code. Returns -ENOSPC if no gap is large enough, and -E2BIG if none could be. */
 int ub_arena_load(struct ub_image *image, const struct ub_image_view *view,
 		  const struct ub_link *links, u32 link_count, struct ub_extent *extent)
 {
-	unsigned int i, faults = 0;
+	unsigned int i, faults = 0, size = view->header->code_size;
 	int error = -ENOSPC;
 
-	for (i = 0; i < link_count; i++)
+	for (i = 0; i < link_count; i++) {
 		faults += links[i].kind == UB_LINK_FAULT;
-	/* An int3 always follows the code, which stops straight-line speculation. */
-	extent->count = max(view->header->code_size / UB_GRANULE_SIZE + 1,
-			    DIV_ROUND_UP(faults, FIXUPS_PER_GRANULE));
+		size += links[i].kind == UB_LINK_CHARGE ? sizeof(struct charge_stub) : 0;
+	}
+	extent->count = max(size / UB_GRANULE_SIZE + 1, DIV_ROUND_UP(faults, FIXUPS_PER_GRANULE));
 	if (extent->count > MAX_EXTENT)
 		return -E2BIG;
 
@@ -169,6 +252,7 @@ int ub_arena_load(struct ub_image *image, const struct ub_image_view *view,
 void ub_arena_unload(struct ub_extent extent)
 {
 	mutex_lock(&arena_lock);
+	ub_text_erase(ub_extent_code(extent), extent.count * UB_GRANULE_SIZE);
 	free_granules(extent);
 	ub_stat_add(ARENA_USED, -(long)extent.count * UB_GRANULE_SIZE);
 	mutex_unlock(&arena_lock);
@@ -176,20 +260,29 @@ void ub_arena_unload(struct ub_extent extent)
 
 static int write_stubs(void)
 {
-	struct point_stub *stubs = kvmalloc_array(UB_MAX_POINTS, sizeof(*stubs), GFP_KERNEL);
-	unsigned int point;
+	struct shared_stubs *stubs = kvmalloc(sizeof(*stubs), GFP_KERNEL);
+	unsigned int i;
 
 	if (!stubs)
 		return -ENOMEM;
-	for (point = 0; point < UB_MAX_POINTS; point++)
-		stubs[point] = (struct point_stub){
+	for (i = 0; i < ARRAY_SIZE(stubs->points); i++)
+		stubs->points[i] = (struct point_stub){
 			.store = { 0x66, 0xc7, 0x44, 0x24, UB_FRAME_POINT },
-			.number = point,
+			.number = i,
 			.jump = JMP32_INSN_OPCODE,
-			.distance = exits.point - stub_of(point + 1),
+			.distance = exits.point - &shared->points[i].trap,
+			.trap = INT3_INSN_OPCODE,
+		};
+	for (i = 0; i < ARRAY_SIZE(stubs->lookups); i++)
+		stubs->lookups[i] = (struct lookup_stub){
+			.load = { 0x41, 0xba },
+			.charge = i * DEBT_STEP + UB_LOOKUP_CHARGE,
+			.jump = JMP32_INSN_OPCODE,
+			.distance = exits.indirect - &shared->lookups[i].trap,
+			.trap = INT3_INSN_OPCODE,
 		};
 	ub_text_erase(ub_arena, UB_ARENA_SIZE);
-	ub_text_write(ub_arena, stubs, UB_MAX_POINTS * sizeof(*stubs));
+	ub_text_write(ub_arena, stubs, sizeof(*stubs));
 	kvfree(stubs);
 	return 0;
 }

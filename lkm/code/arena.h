@@ -15,9 +15,9 @@ struct ub_extent {
 	unsigned int first, count;	/* in granules */
 };
 
-/* Where the run loop takes a slice back. */
+/* Where an image calls on the module. */
 struct ub_exits {
-	const u8 *syscall, *indirect, *point;
+	const u8 *syscall, *indirect, *point, *renew;
 };
 
 extern struct ub_image *ub_granule_owners[UB_GRANULE_COUNT];
@@ -33,6 +33,7 @@ static inline const u8 *ub_extent_code(struct ub_extent extent)
 	return ub_arena + extent.first * UB_GRANULE_SIZE;
 }
 
+u16 ub_arena_confined_at(const u8 *paused_at);
 int ub_arena_init(struct ub_exits run_loop_exits);
 int ub_arena_load(struct ub_image *image, const struct ub_image_view *view,
 		  const struct ub_link *links, u32 link_count, struct ub_extent *extent);

@@ -60,7 +60,7 @@ static bool merge_row(struct ub_site_record *rows, const struct ub_site_record *
 	bool lossless;
 
 	for (row = rows; row < rows + MAX_ROWS; row++) {
-		if (row->count && row->pid == new->pid && row->ip == new->ip) {
+		if (row->count && row->pid == new->pid && row->ip == new->ip && row->nr == new->nr) {
 			row->count += new->count;
 			row->bypassed += new->bypassed;
 			if (new->state == UB_SITE_ACTIVE)
@@ -99,6 +99,11 @@ static void add_row(struct text *text, const struct ub_site_record *row)
 	    state_names[row->state]);
 }
 
+static struct ub_census census_of(const struct ub_thread *thread)
+{
+	return ub_census_take(thread->task, READ_ONCE(thread->sites), READ_ONCE(thread->unnoted));
+}
+
 /* The sites of each process, summed over its threads. */
 struct busiest {
 	struct ub_site_record rows[MAX_ROWS];
@@ -107,12 +112,13 @@ struct busiest {
 
 static void merge_sites(struct ub_thread *thread, void *data)
 {
-	struct ub_site *sites = READ_ONCE(thread->sites), *site;
+	struct ub_census census = census_of(thread);
 	struct busiest *busiest = data;
 	struct ub_site_record row;
+	struct ub_site *site;
 
-	for_each_site(site, sites) {
-		ub_record_site(&row, thread->task, site);
+	for_each_site(site, census.sites) {
+		ub_record_site(&row, &census, site);
 		busiest->cut |= !merge_row(busiest->rows, &row);
 	}
 }
@@ -149,9 +155,10 @@ static void add_space(struct text *text, const struct ub_space *space)
 
 static void add_thread(struct text *text, const struct ub_thread *thread)
 {
-	struct ub_site *sites = READ_ONCE(thread->sites), *site;
 	const struct ub_gain *gain = &thread->totals.gain;
+	struct ub_census census = census_of(thread);
 	const struct ub_exit_place *place;
+	struct ub_site *site;
 
 	add(text, "thread\t%d\t%s\t%llu\t%llu\n", task_pid_nr(thread->task),
 	    ub_profiler_mode_name(thread), thread->totals.syscalls, thread->totals.bypassed);
@@ -162,9 +169,9 @@ static void add_thread(struct text *text, const struct ub_thread *thread)
 		if (place->count)
 			add(text, "exit\t%lx\t%s\t%u\n", place->ip,
 			    ub_exit_names[READ_ONCE(place->reason)], place->count);
-	for_each_site(site, sites)
+	for_each_site(site, census.sites)
 		add(text, "site\t%lx\t%s\t%llu\t%llu\t%s\t%u\t%u\n", site->ip - UB_SYSCALL_SIZE,
-		    ub_syscall_name(site->nr), site->count, ub_site_bypassed(site),
+		    ub_syscall_name(site->nr), ub_census_calls(&census, site), ub_site_bypassed(site),
 		    state_names[READ_ONCE(site->state)], ub_path_times_mean(&site->native),
 		    ub_path_times_mean(&site->translated));
 }
@@ -234,11 +241,12 @@ static void add_with_process(struct ub_thread *thread, void *text)
 
 static void add_sites(struct ub_thread *thread, void *text)
 {
-	struct ub_site *sites = READ_ONCE(thread->sites), *site;
+	struct ub_census census = census_of(thread);
 	struct ub_site_record row;
+	struct ub_site *site;
 
-	for_each_site(site, sites) {
-		ub_record_site(&row, thread->task, site);
+	for_each_site(site, census.sites) {
+		ub_record_site(&row, &census, site);
 		add_row(text, &row);
 	}
 }

@@ -159,6 +159,8 @@ static int install(struct upload *upload)
 		refusal = UB_REFUSAL_UNVERIFIED;
 	} else if (image == ERR_PTR(-E2BIG)) {
 		refusal = UB_REFUSAL_MANY_IMAGES;
+	} else if (image == ERR_PTR(-EILSEQ)) {
+		refusal = UB_REFUSAL_CHANGED;	/* the next try finds another place */
 	} else if (IS_ERR(image)) {
 		refusal = PTR_ERR(image) == -ENOSPC ? UB_REFUSAL_ARENA_FULL : UB_REFUSAL_NO_MEMORY;
 	} else {

@@ -29,12 +29,13 @@ static void add_entries(struct ub_table *table, const struct ub_image *image)
 {
 	const struct ub_entry *entry = image->view.entries;
 	const struct ub_entry *end = entry + image->view.header->entry_count;
-	const u8 *old;
+	enum ub_slot_kind kind = ub_image_is_optimised(image) ? UB_SLOT_OPTIMISED : UB_SLOT_TRACING;
+	const u8 *old, *code = ub_extent_code(image->extent);
 
 	for (; entry < end; entry++) {
 		old = ub_table_find(table, entry->ip);
-		if (!old || old == UB_REFUSED || ub_image_is_optimised(image))
-			ub_table_set(table, entry->ip, ub_extent_code(image->extent) + entry->offset);
+		if (!old || old == UB_REFUSED || kind == UB_SLOT_OPTIMISED)
+			ub_table_set(table, entry->ip, code + entry->offset, kind);
 	}
 }
 
@@ -179,7 +180,7 @@ bool ub_bindings_refuse(struct ub_bindings *bindings, unsigned long ip, enum ub_
 	lockdep_assert_held(bindings->lock);
 	if (make_room(bindings, 1) || !ub_refusals_add(&bindings->refusals, ip, reason))
 		return false;
-	ub_table_set(bindings->table, ip, UB_REFUSED);
+	ub_table_set(bindings->table, ip, UB_REFUSED, UB_SLOT_NO_CODE);
 	return true;
 }
 

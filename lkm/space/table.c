@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/hash.h>
 #include <linux/hashtable.h>
 #include <linux/log2.h>
 #include <linux/mutex.h>
@@ -8,6 +9,8 @@
 #include "table.h"
 
 #define MIN_BITS 7
+
+static_assert(sizeof(struct ub_slot) == 16);
 
 static DEFINE_MUTEX(shared_lock);
 static DEFINE_HASHTABLE(shared, 8);
@@ -35,7 +38,8 @@ struct ub_table *ub_table_create(const struct ub_table *from, unsigned int more)
 		return NULL;
 	table->bits = bits;
 	for (i = 0; from && i < BIT(from->bits); i++)
-		ub_table_set(table, from->slots[i].ip, from->slots[i].code);
+		ub_table_set(table, from->slots[i].ip, (u8 *)(long)from->slots[i].entry.code,
+			     from->slots[i].entry.kind);
 	return table;
 }
 
@@ -46,7 +50,7 @@ static bool has_same_entries(const struct ub_table *table, struct ub_table *othe
 	if (table->digest != other->digest || table->used != other->used)
 		return false;
 	for (slot = table->slots; slot < table->slots + BIT(table->bits); slot++)
-		if (slot->ip && ub_table_find(other, slot->ip) != slot->code)
+		if (slot->ip && ub_table_slot(other, slot->ip)->entry.whole != slot->entry.whole)
 			return false;
 	return true;
 }
@@ -59,7 +63,7 @@ struct ub_table *ub_table_share(struct ub_table *table)
 
 	table->digest = 0;
 	for (slot = table->slots; slot < table->slots + BIT(table->bits); slot++)
-		table->digest += hash_long(slot->ip + (unsigned long)slot->code, 32);
+		table->digest += hash_long(slot->ip + slot->entry.whole, 32);
 
 	mutex_lock(&shared_lock);
 	hash_for_each_possible(shared, twin, node, table->digest)
@@ -93,15 +97,16 @@ void ub_table_put(struct ub_table *table)
 		ub_footprint_free(table, struct_size(table, slots, BIT(table->bits)));
 }
 
-void ub_table_set(struct ub_table *table, unsigned long ip, const u8 *code)
+void ub_table_set(struct ub_table *table, unsigned long ip, const u8 *code, enum ub_slot_kind kind)
 {
+	union ub_slot_entry entry = { .code = (long)code, .kind = kind };
 	struct ub_slot *slot;
 
 	if (!ip)
 		return;
 	slot = ub_table_slot(table, ip);
 	table->used += !slot->ip;
-	WRITE_ONCE(slot->code, code);
+	WRITE_ONCE(slot->entry.whole, entry.whole);
 	/* Pairs with the acquires in table.h. */
 	smp_store_release(&slot->ip, ip);
 }

@@ -23,6 +23,8 @@ static void add_totals(struct ub_totals *sum, const struct ub_thread *thread)
 	sum->syscalls += READ_ONCE(totals->syscalls);
 	sum->bypassed += READ_ONCE(totals->bypassed);
 	sum->slices += READ_ONCE(totals->slices);
+	sum->tracing_slices += READ_ONCE(totals->tracing_slices);
+	sum->fast_slices += READ_ONCE(totals->fast_slices);
 	ub_gain_add(&sum->gain, &totals->gain);
 	for (reason = 0; reason < UB_EXIT_COUNT; reason++)
 		sum->exits[reason] += READ_ONCE(totals->exits[reason]);
@@ -95,8 +97,9 @@ ssize_t ub_group_report(char *page)
 		}
 	spin_unlock(&reader->group->lock);
 
-	size = sysfs_emit(page, "syscalls %llu\nbypassed %llu\nslices %llu\n", sum.syscalls,
-			  sum.bypassed, sum.slices);
+	size = sysfs_emit(page, "syscalls %llu\nbypassed %llu\nslices %llu\nall_slices %llu\n"
+			  "tracing_slices %llu\n", sum.syscalls, sum.bypassed, sum.slices,
+			  sum.slices + sum.fast_slices, sum.tracing_slices);
 	for (reason = 0; reason < UB_EXIT_COUNT; reason++)
 		size += sysfs_emit_at(page, size, "exit.%s %llu\n", ub_exit_names[reason],
 				      sum.exits[reason]);

@@ -103,7 +103,7 @@ static void close_window(struct ub_thread *thread)
 	window->prices = prices();
 	if (profile->policy.plan.timed)
 		for_each_site(site, thread->sites)
-			ub_survey_add_site(&window->survey, window->prices, ub_site_bit(site->ip),
+			ub_survey_add_site(&window->survey, window->prices, ub_site_policy_bit(site),
 					   &site->native, &site->translated);
 	profile->start = (struct ub_mark){
 		cpu_ns, thread->totals.syscalls, thread->totals.bypassed, now
@@ -123,7 +123,7 @@ static enum ub_site_state standing_of(const struct ub_site *site, const struct u
 /* The site has been called often enough for the code after it to be worth translating. */
 void ub_profiler_promote(struct ub_thread *thread, struct ub_site *site)
 {
-	site->bit = ub_site_bit(site->ip);
+	site->bit = ub_site_policy_bit(site);
 	site->state = standing_of(site, &thread->profile.policy);
 	ub_stat_add(PROMOTIONS, 1);
 }

@@ -19,9 +19,18 @@ struct ub_site_record {
 	char file[UB_MAX_FILE_NAME + 1];	/* empty for anonymous memory */
 };
 
-void ub_record_site(struct ub_site_record *record, struct task_struct *task,
+/* A thread's sites, and how many of its syscalls they have counted and have missed. */
+struct ub_census {
+	struct task_struct *task;
+	struct ub_site *sites;
+	u64 noted, unnoted;
+};
+
+struct ub_census ub_census_take(struct task_struct *task, struct ub_site *sites, u64 unnoted);
+u64 ub_census_calls(const struct ub_census *census, const struct ub_site *site);
+void ub_record_site(struct ub_site_record *record, const struct ub_census *census,
 		    const struct ub_site *site);
-void ub_records_retire(struct ub_site *sites);
+void ub_records_retire(struct ub_site *sites, u64 unnoted);
 bool ub_records_get_retired(unsigned int index, struct ub_site_record *record);
 
 #endif /* UB_RECORD_H */

@@ -11,10 +11,10 @@
 static_assert(sizeof(struct ub_site) == UB_SITE_SIZE);
 static_assert(UB_SITE_HASH & UB_SITE_MASK);
 
-/* No address that hashes to this slot equals the new @fast_ip: 0 hashes to slot 0, 1 does not. */
+/* An image can name any address, so @fast_ip becomes one that never leads to this slot. */
 void ub_site_leave_fast_loop(struct ub_site *sites, struct ub_site *site)
 {
-	site->fast_ip = site == sites;
+	site->fast_ip = site == ub_site_home(sites, 0, site->nr);
 	site->fast_code = NULL;
 }
 
@@ -73,10 +73,11 @@ static bool find_file(struct ub_site *site, bool may_sleep)
  * Takes the first free slot from the home one on, or that of the least used site. Unless it
  * @may_sleep, it fails while another thread changes the mappings.
  */
-struct ub_site *ub_site_add(struct ub_site *sites, spinlock_t *lock, unsigned long ip, bool may_sleep)
+struct ub_site *ub_site_add(struct ub_site *sites, spinlock_t *lock, unsigned long ip, u32 nr,
+			    bool may_sleep)
 {
-	unsigned int i, home = ub_site_home(sites, ip) - sites;
-	struct ub_site fresh = { .ip = ip }, *slot = NULL;
+	unsigned int i, home = ub_site_home(sites, ip, nr) - sites;
+	struct ub_site fresh = { .ip = ip, .nr = nr }, *slot = NULL;
 
 	for (i = 0; i < UB_SITE_COUNT && (!slot || slot->ip); i++) {
 		struct ub_site *site = &sites[(home + i) % UB_SITE_COUNT];
@@ -94,10 +95,10 @@ struct ub_site *ub_site_add(struct ub_site *sites, spinlock_t *lock, unsigned lo
 	return slot;
 }
 
-/* Gives a site its home slot, and so the fast loop, once it is much the busier of the two. */
+/* Gives a site its home slot, where the fast loop looks first, once it is much the busier of the two. */
 struct ub_site *ub_site_move_home(struct ub_site *sites, spinlock_t *lock, struct ub_site *site)
 {
-	struct ub_site *home = ub_site_home(sites, site->ip);
+	struct ub_site *home = ub_site_home(sites, site->ip, site->nr);
 
 	if (home == site || site->count < 2 * home->count + 64)
 		return site;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The syscall instructions that one thread uses. Only that thread writes them. */
+/*
+ * A site is a syscall instruction together with a number that it makes: Go, musl and syscall(3)
+ * make them all from one. Only its own thread writes a table of sites.
+ */
 #ifndef UB_SITE_H
 #define UB_SITE_H
 
@@ -49,19 +52,28 @@ static inline struct ub_site *ub_site_next(struct ub_site *sites, struct ub_site
 #define for_each_site(site, sites) \
 	for (site = ub_site_next(sites, sites); site; site = ub_site_next(sites, site + 1))
 
-static inline struct ub_site *ub_site_home(struct ub_site *sites, unsigned long ip)
+static inline unsigned long ub_site_key(unsigned long ip, unsigned long nr)
 {
-	return (void *)sites + ((u32)ip * UB_SITE_HASH & UB_SITE_MASK);
+	return ip + 2 * nr;
 }
 
-/* Sites that the home slot was taken for are found by C, and never by the fast loop. */
-static inline struct ub_site *ub_site_find(struct ub_site *sites, unsigned long ip)
+static inline struct ub_site *ub_site_home(struct ub_site *sites, unsigned long ip, u32 nr)
 {
-	struct ub_site *site = ub_site_home(sites, ip);
+	return (void *)sites + ((u32)ub_site_key(ip, nr) * UB_SITE_HASH & UB_SITE_MASK);
+}
+
+static inline u64 ub_site_policy_bit(const struct ub_site *site)
+{
+	return ub_site_bit(ub_site_key(site->ip, site->nr));
+}
+
+static inline struct ub_site *ub_site_find(struct ub_site *sites, unsigned long ip, u32 nr)
+{
+	struct ub_site *site = ub_site_home(sites, ip, nr);
 	unsigned int tries;
 
 	for (tries = 0; tries < UB_SITE_COUNT && site->ip; tries++) {
-		if (site->ip == ip)
+		if (site->ip == ip && site->nr == nr)
 			return site;
 		if (++site == sites + UB_SITE_COUNT)
 			site = sites;
@@ -96,20 +108,17 @@ static inline u64 ub_site_bypassed(const struct ub_site *site)
 
 struct ub_site *ub_sites_create(void);
 void ub_sites_destroy(struct ub_site *sites);
-struct ub_site *ub_site_add(struct ub_site *sites, spinlock_t *lock, unsigned long ip, bool may_sleep);
+struct ub_site *ub_site_add(struct ub_site *sites, spinlock_t *lock, unsigned long ip, u32 nr,
+			    bool may_sleep);
 struct ub_site *ub_site_move_home(struct ub_site *sites, spinlock_t *lock, struct ub_site *site);
 void ub_site_leave_fast_loop(struct ub_site *sites, struct ub_site *site);
 
-/* Counts a call of @nr at @site, and returns where the site is now. Readers hold @lock. */
+/* Counts a call at @site, and returns where the site is now. Readers hold @lock. */
 static inline struct ub_site *ub_site_note(struct ub_site *sites, spinlock_t *lock,
-					   struct ub_site *site, u32 nr)
+					   struct ub_site *site)
 {
-	if (site != ub_site_home(sites, site->ip))
+	if (site != ub_site_home(sites, site->ip, site->nr))
 		site = ub_site_move_home(sites, lock, site);
-	if (site->nr != nr) {
-		site->nr = nr;
-		ub_site_leave_fast_loop(sites, site);
-	}
 	ub_site_count_call(site);
 	return site;
 }

@@ -11,6 +11,8 @@
 #define MAX_THREADS 16384
 
 DEFINE_PER_CPU(struct ub_thread *, ub_current);
+DEFINE_PER_CPU(int, ub_fast_left);
+DEFINE_PER_CPU(int, ub_fast_granted);
 
 /* The locks stand apart, so that taking one dirties nothing that a context switch reads. */
 static DEFINE_READ_MOSTLY_HASHTABLE(threads, UB_THREAD_HASH_BITS);
@@ -68,6 +70,7 @@ static void count_skipped(struct ub_thread *thread)
 	int left = max(__this_cpu_read(ub_countdown), 0);
 
 	thread->totals.syscalls += thread->skip - left;
+	thread->unnoted += thread->skip - left;
 	ub_stat_add(SYSCALLS, thread->skip - left);
 	thread->skip = left;
 }
@@ -101,6 +104,7 @@ void ub_thread_give_cpu_to(struct ub_thread *next)
 		return;
 	if (previous) {
 		count_skipped(previous);
+		ub_thread_count_fast_loop(previous);
 		ub_thread_time_path(previous, NULL);
 	} else {
 		__this_cpu_write(sampling_countdown, __this_cpu_read(ub_countdown));
@@ -173,17 +177,19 @@ void ub_thread_forget_program(struct ub_thread *thread)
 {
 	struct ub_space *space = thread->space;
 	struct ub_site *sites = thread->sites;
+	u64 unnoted = thread->unnoted;
 
 	spin_lock(thread->lock);
 	thread->sites = NULL;
 	thread->space = NULL;
+	thread->unnoted = 0;
 	memset(thread->exit_places, 0, sizeof(thread->exit_places));
 	spin_unlock(thread->lock);
 
 	thread->fallbacks = (struct ub_fallbacks){};
 	ub_thread_time_path(thread, NULL);
 	if (thread->task == current)
-		ub_records_retire(sites);
+		ub_records_retire(sites, unnoted);
 	ub_sites_destroy(sites);
 	ub_space_put(space);
 	ub_space_put(thread->parent_space);

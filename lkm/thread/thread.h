@@ -53,7 +53,9 @@ struct ub_profile {
 };
 
 struct ub_totals {
-	u64 syscalls, bypassed, slices;
+	u64 syscalls, bypassed;
+	/* Slices that C has started, those of them in tracing code, and those of the fast loop. */
+	u64 slices, tracing_slices, fast_slices;
 	u64 exits[UB_EXIT_COUNT];
 	struct ub_gain gain;
 };
@@ -74,6 +76,7 @@ struct ub_thread {
 	struct ub_site *sites;
 	struct ub_space *space, *parent_space;
 	struct ub_totals totals;
+	u64 unnoted;	/* syscalls of its program that were passed through, at whatever site */
 	struct ub_exit_place exit_places[UB_EXIT_PLACES];
 
 	/* The rest belongs to the file beside it. */
@@ -84,11 +87,20 @@ struct ub_thread {
 	struct list_head in_group;	/* group.c */
 	struct ub_fallbacks fallbacks;	/* chain/asking.c */
 	struct ub_run run;		/* chain/slice.c */
-	u32 generation;			/* chain/slice.c: the space's, when sites cached their code */
+	struct ub_table *table;		/* chain/slice.c: where sites found the code they cache */
+	u32 generation;			/* chain/slice.c: the space's, at that time */
+	struct ub_quiet_exit quiet_exit;	/* kernel-hooks/boundary.c */
 	bool woken;			/* chain/sleepers.c, under @lock */
 };
 
 DECLARE_PER_CPU(struct ub_thread *, ub_current);
+
+/*
+ * The fast loop's one counter: the syscalls that it may still make, of those that it was granted.
+ * Both are zero outside a run. A context switch counts what was used, and so ends the loop.
+ */
+DECLARE_PER_CPU(int, ub_fast_left);
+DECLARE_PER_CPU(int, ub_fast_granted);
 
 static inline struct ub_thread *ub_thread_current(void)
 {
@@ -124,15 +136,38 @@ static inline void ub_thread_count_syscall(struct ub_thread *thread)
 	ub_stat_add(SYSCALLS, 1);
 }
 
+/* A context switch adds to these too, but only while the fast loop runs. */
 static inline void ub_thread_count_bypassed(struct ub_thread *thread, long syscalls)
 {
 	thread->totals.syscalls += syscalls;
 	thread->totals.bypassed += syscalls;
+	ub_stat_add(BYPASSED, syscalls);
 }
 
-static inline void ub_thread_count_slice(struct ub_thread *thread)
+/* Preemption must be off for this and the next. */
+static inline void ub_thread_grant_fast_loop(int syscalls)
+{
+	__this_cpu_write(ub_fast_granted, syscalls);
+	__this_cpu_write(ub_fast_left, syscalls);
+}
+
+static inline void ub_thread_count_fast_loop(struct ub_thread *thread)
+{
+	int used = __this_cpu_read(ub_fast_granted) - max(__this_cpu_read(ub_fast_left), 0);
+
+	if (used) {
+		ub_thread_count_bypassed(thread, used);
+		thread->totals.fast_slices += used;
+	}
+	ub_thread_grant_fast_loop(0);
+}
+
+/* Of a run that is over. No slice has followed the fast loop's syscall that ended it, if one did. */
+static inline void ub_thread_count_slice(struct ub_thread *thread, bool optimised, int outcome)
 {
 	thread->totals.slices++;
+	thread->totals.tracing_slices += !optimised;
+	thread->totals.fast_slices -= outcome < UB_RUN_AT_SYSCALL;
 	ub_stat_add(SLICES, 1);
 }
 
@@ -168,9 +203,10 @@ static inline struct ub_site *ub_thread_note_site(struct ub_thread *thread, cons
 
 	if ((!thread->sites && !ub_thread_create_sites(thread)) || !regs->ip)
 		return NULL;
-	site = ub_site_find(thread->sites, regs->ip) ?:
-	       ub_site_add(thread->sites, thread->lock, regs->ip, ub_thread_may_sleep(thread));
-	return site ? ub_site_note(thread->sites, thread->lock, site, regs->orig_ax) : NULL;
+	site = ub_site_find(thread->sites, regs->ip, regs->orig_ax) ?:
+	       ub_site_add(thread->sites, thread->lock, regs->ip, regs->orig_ax,
+			   ub_thread_may_sleep(thread));
+	return site ? ub_site_note(thread->sites, thread->lock, site) : NULL;
 }
 
 #endif /* UB_THREAD_H */

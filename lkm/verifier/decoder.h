@@ -19,6 +19,8 @@
 enum ub_operation {
 	UB_OP_OTHER,
 	UB_OP_ZERO_EXTEND,	/* always leaves its one written register below 2^32 */
+	UB_OP_BYTE,		/* the same, and below 256 */
+	UB_OP_BIT_OFFSET,	/* tests a bit in memory, at an offset from a register */
 	UB_OP_MOVE,		/* between registers, or a register and memory */
 	UB_OP_CONSTANT,		/* mov of an immediate */
 	UB_OP_ADD,		/* of an immediate, like the next three */

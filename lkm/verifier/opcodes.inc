@@ -468,14 +468,19 @@
 { KEY(LEGACY, 1, 0x9d, NP), REG | MEM, 0x01, 0x01, LOW, PUT8, ZERO, 0, 0, 0, UB_OP_OTHER }, /* setge */
 { KEY(LEGACY, 1, 0x9e, NP), REG | MEM, 0x01, 0x01, LOW, PUT8, ZERO, 0, 0, 0, UB_OP_OTHER }, /* setle */
 { KEY(LEGACY, 1, 0x9f, NP), REG | MEM, 0x01, 0x01, LOW, PUT8, ZERO, 0, 0, 0, UB_OP_OTHER }, /* setg */
+{ KEY(LEGACY, 1, 0xa3, NP), MEM, 0x11, 0xff, GET, GET, ZERO, 0, 0, 0, UB_OP_BIT_OFFSET }, /* bt */
 { KEY(LEGACY, 1, 0xa3, NP), REG, 0x11, 0xff, GET, GET, ZERO, 0, 0, 0, UB_OP_OTHER }, /* bt */
+{ KEY(LEGACY, 1, 0xa3, P66), MEM, 0x01, 0xff, GET, GET, ZERO, 0, 0, 0, UB_OP_BIT_OFFSET }, /* bt */
 { KEY(LEGACY, 1, 0xa3, P66), REG, 0x01, 0xff, GET, GET, ZERO, 0, 0, 0, UB_OP_OTHER }, /* bt */
 { KEY(LEGACY, 1, 0xa4, NP), REG | MEM, 0x11, 0xff, GET, PUT, ZERO, 1, 0, 0, UB_OP_OTHER }, /* shld */
 { KEY(LEGACY, 1, 0xa4, P66), REG | MEM, 0x01, 0xff, GET, PUT, ZERO, 1, 0, 0, UB_OP_OTHER }, /* shld */
 { KEY(LEGACY, 1, 0xa5, NP), REG | MEM, 0x11, 0xff, GET, PUT, ZERO, 0, 0, 0, UB_OP_OTHER }, /* shld */
 { KEY(LEGACY, 1, 0xa5, P66), REG | MEM, 0x01, 0xff, GET, PUT, ZERO, 0, 0, 0, UB_OP_OTHER }, /* shld */
+{ KEY(LEGACY, 1, 0xab, NP), MEM, 0x01, 0xff, GET, PUT, ZERO, 0, 4, 0, UB_OP_BIT_OFFSET }, /* bts */
 { KEY(LEGACY, 1, 0xab, NP), REG, 0x01, 0xff, GET, PUT, ZERO, 0, 4, 0, UB_OP_OTHER }, /* bts */
+{ KEY(LEGACY, 1, 0xab, NP), MEM, 0x10, 0xff, GET, PUT, ZERO, 0, 8, 0, UB_OP_BIT_OFFSET }, /* bts */
 { KEY(LEGACY, 1, 0xab, NP), REG, 0x10, 0xff, GET, PUT, ZERO, 0, 8, 0, UB_OP_OTHER }, /* bts */
+{ KEY(LEGACY, 1, 0xab, P66), MEM, 0x01, 0xff, GET, PUT, ZERO, 0, 2, 0, UB_OP_BIT_OFFSET }, /* bts */
 { KEY(LEGACY, 1, 0xab, P66), REG, 0x01, 0xff, GET, PUT, ZERO, 0, 2, 0, UB_OP_OTHER }, /* bts */
 { KEY(LEGACY, 1, 0xac, NP), REG | MEM, 0x11, 0xff, GET, PUT, ZERO, 1, 0, 0, UB_OP_OTHER }, /* shrd */
 { KEY(LEGACY, 1, 0xac, P66), REG | MEM, 0x01, 0xff, GET, PUT, ZERO, 1, 0, 0, UB_OP_OTHER }, /* shrd */
@@ -490,10 +495,14 @@
 { KEY(LEGACY, 1, 0xb1, NP), REG | MEM, 0x01, 0xff, GET, PUT, ZERO, 0, 4, 1, UB_OP_OTHER }, /* cmpxchg */
 { KEY(LEGACY, 1, 0xb1, NP), REG | MEM, 0x10, 0xff, GET, PUT, ZERO, 0, 8, 1, UB_OP_OTHER }, /* cmpxchg */
 { KEY(LEGACY, 1, 0xb1, P66), REG | MEM, 0x01, 0xff, GET, PUT, ZERO, 0, 2, 1, UB_OP_OTHER }, /* cmpxchg */
+{ KEY(LEGACY, 1, 0xb3, NP), MEM, 0x01, 0xff, GET, PUT, ZERO, 0, 4, 0, UB_OP_BIT_OFFSET }, /* btr */
 { KEY(LEGACY, 1, 0xb3, NP), REG, 0x01, 0xff, GET, PUT, ZERO, 0, 4, 0, UB_OP_OTHER }, /* btr */
+{ KEY(LEGACY, 1, 0xb3, NP), MEM, 0x10, 0xff, GET, PUT, ZERO, 0, 8, 0, UB_OP_BIT_OFFSET }, /* btr */
 { KEY(LEGACY, 1, 0xb3, NP), REG, 0x10, 0xff, GET, PUT, ZERO, 0, 8, 0, UB_OP_OTHER }, /* btr */
+{ KEY(LEGACY, 1, 0xb3, P66), MEM, 0x01, 0xff, GET, PUT, ZERO, 0, 2, 0, UB_OP_BIT_OFFSET }, /* btr */
 { KEY(LEGACY, 1, 0xb3, P66), REG, 0x01, 0xff, GET, PUT, ZERO, 0, 2, 0, UB_OP_OTHER }, /* btr */
-{ KEY(LEGACY, 1, 0xb6, NP), REG | MEM, 0x11, 0xff, PUT, GET8, ZERO, 0, 0, 0, UB_OP_ZERO_EXTEND }, /* movzx */
+{ KEY(LEGACY, 1, 0xb6, NP), REG | MEM, 0x01, 0xff, PUT, GET8, ZERO, 0, 0, 0, UB_OP_BYTE }, /* movzx */
+{ KEY(LEGACY, 1, 0xb6, NP), REG | MEM, 0x10, 0xff, PUT, GET8, ZERO, 0, 0, 0, UB_OP_ZERO_EXTEND }, /* movzx */
 { KEY(LEGACY, 1, 0xb6, P66), REG | MEM, 0x01, 0xff, PUT, GET8, ZERO, 0, 0, 0, UB_OP_OTHER }, /* movzx */
 { KEY(LEGACY, 1, 0xb7, NP), REG | MEM, 0x11, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_ZERO_EXTEND }, /* movzx */
 { KEY(LEGACY, 1, 0xb7, P66), REG | MEM, 0x01, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_OTHER }, /* movzx */
@@ -505,8 +514,11 @@
 { KEY(LEGACY, 1, 0xba, NP), REG | MEM, 0x10, 0xe0, LOW, PUT, ZERO, 1, 8, 0, UB_OP_OTHER }, /* btc btr bts */
 { KEY(LEGACY, 1, 0xba, P66), REG | MEM, 0x01, 0x10, LOW, GET, ZERO, 1, 0, 0, UB_OP_OTHER }, /* bt */
 { KEY(LEGACY, 1, 0xba, P66), REG | MEM, 0x01, 0xe0, LOW, PUT, ZERO, 1, 2, 0, UB_OP_OTHER }, /* btc btr bts */
+{ KEY(LEGACY, 1, 0xbb, NP), MEM, 0x01, 0xff, GET, PUT, ZERO, 0, 4, 0, UB_OP_BIT_OFFSET }, /* btc */
 { KEY(LEGACY, 1, 0xbb, NP), REG, 0x01, 0xff, GET, PUT, ZERO, 0, 4, 0, UB_OP_OTHER }, /* btc */
+{ KEY(LEGACY, 1, 0xbb, NP), MEM, 0x10, 0xff, GET, PUT, ZERO, 0, 8, 0, UB_OP_BIT_OFFSET }, /* btc */
 { KEY(LEGACY, 1, 0xbb, NP), REG, 0x10, 0xff, GET, PUT, ZERO, 0, 8, 0, UB_OP_OTHER }, /* btc */
+{ KEY(LEGACY, 1, 0xbb, P66), MEM, 0x01, 0xff, GET, PUT, ZERO, 0, 2, 0, UB_OP_BIT_OFFSET }, /* btc */
 { KEY(LEGACY, 1, 0xbb, P66), REG, 0x01, 0xff, GET, PUT, ZERO, 0, 2, 0, UB_OP_OTHER }, /* btc */
 { KEY(LEGACY, 1, 0xbc, NP), REG | MEM, 0x11, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_OTHER }, /* bsf */
 { KEY(LEGACY, 1, 0xbc, P66), REG | MEM, 0x01, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_OTHER }, /* bsf */

@@ -54,8 +54,7 @@ static bool take_probe(struct cursor *at, struct ub_sequence *out)
 static bool match_entry(struct cursor *at, struct ub_sequence *out)
 {
 	out->kind = UB_SEQUENCE_ENTRY;
-	return take(at, 0xf3, 0x0f, 0x1e, 0xfa,		/* endbr64 */
-		    0x45, 0x89, 0xd3);			/* mov r11d, r10d */
+	return take(at, 0x45, 0x89, 0xd3);	/* mov r11d, r10d */
 }
 
 static bool match_confine(struct cursor *at, struct ub_sequence *out)
@@ -188,7 +187,7 @@ bool ub_sequence_match(const __u8 *code, __u32 size, struct ub_sequence *out)
 
 	memset(out, 0, sizeof(*out));
 	switch (size ? code[0] : 0) {
-	case 0xf3:
+	case 0x45:
 		matched = match_entry(&at, out);
 		break;
 	case 0xc4:

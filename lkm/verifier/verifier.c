@@ -8,12 +8,15 @@
 #include "decoder.h"
 #include "sequences.h"
 
+#define INT3 0xcc
+
 /* What holds on every path to the current instruction, taken or mispredicted. */
 struct facts {
 	__u16 confined;		/* includes all of @small */
 	__u16 small;
 	__s32 debt;
 	__u8 alignment;		/* r11 is a multiple of this; zero if unknown */
+	bool r10_is_byte;
 };
 
 struct walk {
@@ -45,9 +48,9 @@ static const struct ub_label *find_label(const struct ub_image_view *view, __s64
 	return NULL;
 }
 
-static void add_link(struct walk *walk, enum ub_link_kind kind, __u32 offset, __u16 point)
+static void add_link(struct walk *walk, enum ub_link_kind kind, __u32 offset, __u16 detail)
 {
-	walk->links[walk->link_count++] = (struct ub_link){ offset, kind, point };
+	walk->links[walk->link_count++] = (struct ub_link){ offset, kind, { detail } };
 }
 
 static const char *link_fault(struct walk *walk, __u32 offset)
@@ -86,6 +89,8 @@ static void forget(struct facts *facts, __u16 registers)
 	facts->small &= ~registers;
 	if (registers & UB_R11)
 		facts->alignment = 0;
+	if (registers & UB_R10)
+		facts->r10_is_byte = false;
 }
 
 static void mark_small(struct facts *facts, __u16 registers)
@@ -119,7 +124,7 @@ static const char *check_branch(struct walk *walk, __s64 displacement, unsigned 
 	if (target == UB_TARGET_SYSCALL)
 		add_link(walk, UB_LINK_SYSCALL, field, 0);
 	else if (target == UB_TARGET_INDIRECT)
-		add_link(walk, UB_LINK_INDIRECT, field, 0);
+		add_link(walk, UB_LINK_INDIRECT, field, walk->facts.debt < 0 ? 0 : walk->facts.debt);
 	else if (UB_TARGET_POINT - target < walk->view->header->point_count)
 		add_link(walk, UB_LINK_POINT, field, UB_TARGET_POINT - target);
 	else
@@ -131,7 +136,7 @@ static bool is_frame_access(const struct ub_instruction *insn)
 {
 	/* Whatever reaches more than 8 bytes is a vector instruction or an optional one, and may trap. */
 	if (insn->index || insn->uses_fs || !insn->accesses_memory || insn->may_trap ||
-	    insn->atomic_size)
+	    insn->atomic_size || insn->operation == UB_OP_BIT_OFFSET)
 		return false;
 	switch (insn->displacement) {
 	case UB_FRAME_R9:
@@ -140,7 +145,8 @@ static bool is_frame_access(const struct ub_instruction *insn)
 		return true;
 	case UB_FRAME_FS_BASE:
 	case UB_FRAME_HIGH_MASK:
-	case UB_FRAME_ONES:
+	case UB_FRAME_GS_BASE:
+	case UB_FRAME_FLAGS:
 		return insn->only_reads_memory;
 	default:
 		return false;
@@ -157,11 +163,21 @@ static const char *check_user_access(const struct facts *facts, const struct ub_
 		return "index is not small";
 	if (insn->displacement < -UB_MAX_DISP_DOWN)
 		return "displacement is too far down";
+	/* Such an instruction adds the offset to its address, in whole operands. */
+	if (insn->operation == UB_OP_BIT_OFFSET && (insn->read != UB_R10 || !facts->r10_is_byte))
+		return "bit offset is not a byte";
 	/* A split lock in kernel mode is fatal, whatever the exception table says. */
 	if (insn->atomic_size > 1 && (insn->base != UB_R11 || insn->index || insn->displacement ||
 				      facts->alignment < insn->atomic_size))
 		return "atomic access is not aligned";
 	return NULL;
+}
+
+static const char *link_trap(struct walk *walk, const struct ub_instruction *insn)
+{
+	__s32 shortfall = UB_LEAST_TRAP_DEBT - insn->length;
+
+	return link_fault(walk, walk->offset) ?: add_debt(&walk->facts, shortfall < 0 ? 0 : shortfall);
 }
 
 static const char *check_operands(struct walk *walk, const struct ub_instruction *insn)
@@ -177,7 +193,7 @@ static const char *check_operands(struct walk *walk, const struct ub_instruction
 		if (refusal)
 			return refusal;
 	}
-	return insn->accesses_memory || insn->may_trap ? link_fault(walk, walk->offset) : NULL;
+	return insn->accesses_memory || insn->may_trap ? link_trap(walk, insn) : NULL;
 }
 
 static const char *apply_step(struct facts *facts, __u16 to, bool from_confined, __s64 step)
@@ -204,6 +220,10 @@ static const char *apply_writes(struct facts *facts, const struct ub_instruction
 
 	forget(facts, to);
 	switch (insn->operation) {
+	case UB_OP_BYTE:
+		facts->r10_is_byte |= to == UB_R10;
+		mark_small(facts, to);
+		return NULL;
 	case UB_OP_ZERO_EXTEND:
 		mark_small(facts, to);
 		return NULL;
@@ -279,6 +299,7 @@ static const char *check_sequence(struct walk *walk, const struct ub_sequence *s
 	case UB_SEQUENCE_CHARGE:
 		if (sequence->amount < 1 || sequence->amount > 2 * UB_MAX_DEBT)
 			return "charge is out of range";
+		add_link(walk, UB_LINK_CHARGE, walk->end - 4 - UB_CHARGE_DISPLACEMENT, facts->confined);
 		return check_branch(walk, sequence->displacement, 4) ?:
 		       add_debt(facts, -sequence->amount);
 	case UB_SEQUENCE_REP:
@@ -319,6 +340,18 @@ static const char *enter_label(struct walk *walk)
 	return refusal;
 }
 
+/* Some CPUs run on past a jump before they take it. */
+static const char *skip_trap(struct walk *walk)
+{
+	const struct ub_label *label = upcoming_label(walk);
+
+	if (walk->end == walk->view->header->code_size || walk->view->code[walk->end] != INT3 ||
+	    (label && label->offset == walk->end))
+		return "no int3 follows a jmp";
+	walk->end++;
+	return NULL;
+}
+
 /* Makes the next @length bytes the current instruction or sequence. */
 static const char *claim(struct walk *walk, __u32 length)
 {
@@ -349,6 +382,8 @@ static const char *check_code(struct walk *walk)
 	     walk->offset = walk->end) {
 		const char *refusal = enter_label(walk) ?: check_next(walk);
 
+		if (!refusal && !walk->falls_through)
+			refusal = skip_trap(walk);
 		if (refusal)
 			return refusal;
 	}
@@ -377,10 +412,32 @@ static const char *check_entries(struct walk *walk)
 	return NULL;
 }
 
+__u32 ub_find_landing_pad(const __u8 *code, __u32 size)
+{
+	static const __u8 pad[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	__u32 at, matched = 0;
+
+	for (at = 0; at < size; at++) {
+		matched = code[at] == pad[matched] ? matched + 1 : code[at] == pad[0];
+		if (matched == sizeof(pad))
+			return at + 1 - sizeof(pad);
+	}
+	return size;
+}
+
+/* With one, even inside an instruction, a stray indirect branch of the kernel's could land here. */
+static const char *check_landing_pads(struct walk *walk)
+{
+	__u32 size = walk->view->header->code_size;
+
+	walk->offset = ub_find_landing_pad(walk->view->code, size);
+	return walk->offset < size ? "code holds the bytes of endbr64" : NULL;
+}
+
 struct ub_verdict ub_image_verify(const struct ub_image_view *view, struct ub_link *links)
 {
 	struct walk walk = { .view = view, .links = links };
-	const char *refusal = check_entries(&walk) ?: check_code(&walk);
+	const char *refusal = check_landing_pads(&walk) ?: check_entries(&walk) ?: check_code(&walk);
 
 	if (refusal)
 		return (struct ub_verdict){ .refusal = refusal, .offset = walk.offset };

@@ -21,14 +21,19 @@ enum ub_link_kind {
 	UB_LINK_PROBE,		/* the disp32 at @offset takes the probe byte's address */
 	UB_LINK_POINT,		/* the rel32 at @offset leaves through @point */
 	UB_LINK_SYSCALL,	/* the rel32 at @offset leaves for a syscall */
-	UB_LINK_INDIRECT,	/* the rel32 at @offset leaves for the address in r11 */
+	UB_LINK_INDIRECT,	/* the rel32 at @offset leaves for the address in r11, with @debt */
+	UB_LINK_CHARGE,		/* the js at @offset ends a charge, where @confined are so */
 };
+
+#define UB_CHARGE_DISPLACEMENT 2
 
 /* What the loader must do to accepted code before it can run. */
 struct ub_link {
 	__u32 offset;
 	__u16 kind;
-	__u16 point;
+	union {
+		__u16 point, debt, confined;
+	};
 };
 
 struct ub_verdict {
@@ -43,6 +48,9 @@ struct ub_verdict {
 /* Each returns NULL, or why the image is refused. @bytes must be aligned to 8. */
 const char *ub_image_check_header(const void *bytes, __u64 size);
 const char *ub_image_parse(const void *bytes, __u64 size, struct ub_image_view *view);
+
+/* The offset of the first bytes that would be an endbr64, or else @size. */
+__u32 ub_find_landing_pad(const __u8 *code, __u32 size);
 
 /* Fills @links, which has room for UB_MAX_LINKS(), in order of offset. */
 struct ub_verdict ub_image_verify(const struct ub_image_view *view, struct ub_link *links);

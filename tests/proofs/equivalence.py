@@ -40,7 +40,8 @@ def entering(program):
         fmt.FRAME_FS_BASE: program.values["FS"],
         fmt.FRAME_LOW_MASK: word(LOW_MASK),
         fmt.FRAME_HIGH_MASK: word(~LOW_MASK),
-        fmt.FRAME_ONES: word(-1),
+        fmt.FRAME_GS_BASE: program.values["GS"],
+        fmt.FRAME_FLAGS: word(0x202),
         fmt.FRAME_POISON: word(fmt.POISON),
         fmt.FRAME_BUDGET: z3.BitVec("budget", 64),
         fmt.FRAME_TRACE_COUNT: z3.BitVec("trace count", 64),
@@ -87,7 +88,7 @@ class _ImageRun:
         verdict = verify(image.pack())
         assert verdict.refusal is None, verdict
         self.code, self.points = image.code, image.faults + image.exits
-        self.links = {link.offset: link for link in verdict.links}
+        self.links = {link.offset: link for link in verdict.links if link.kind != LinkKind.CHARGE}
 
     def at_point(self, conditions, number, host):
         ip, _, stack_delta, reason = self.points[number]

@@ -45,14 +45,14 @@ def bit(condition):
 
 @dataclass(frozen=True)
 class State:
-    values: dict  # registers, flags and "FS"
+    values: dict  # registers, flags, "FS" and "GS"
     memory: z3.ArrayRef
     # In translated code alone: what rsp points at, by offset.
     frame: dict = field(default_factory=dict)
 
     @staticmethod
     def arbitrary():
-        values = {name: z3.BitVec(name, 64) for name in (*REGISTERS, "FS")}
+        values = {name: z3.BitVec(name, 64) for name in (*REGISTERS, "FS", "GS")}
         values |= {name: z3.BitVec(name, 1) for name in FLAGS}
         return State(values, z3.Const("memory", MEMORY))
 
@@ -129,7 +129,7 @@ def _operate(name, arguments, bits):
 def _address(pointer, state):
     if pointer.is_op("segm"):
         segment, offset = pointer.args
-        return _address(offset, state) + (state.values["FS"] if segment.name == "FS" else 0)
+        return _address(offset, state) + state.values.get(segment.name, 0)
     return z3.ZeroExt(64 - pointer.size, _evaluate(pointer, state))
 
 
@@ -266,7 +266,8 @@ def address_of(instruction, state):
             address += state.values[_name(register)] * scale
             width = 8 * RegisterExt.size(register)
     address = z3.ZeroExt(64 - width, z3.Extract(width - 1, 0, address))
-    return address + (state.values["FS"] if instruction.memory_segment == Register.FS else 0)
+    segment = {Register.FS: "FS", Register.GS: "GS"}.get(instruction.memory_segment)
+    return address + state.values.get(segment, 0)
 
 
 def _run_own_model(instruction, state):

@@ -118,7 +118,7 @@ def test_mask_and_clamp(number):
     "text",
     [
         f"and eax, [rsp+{fmt.FRAME_LOW_MASK}]",
-        f"and rax, [rsp+{fmt.FRAME_ONES}]",
+        f"and rax, [rsp+{fmt.FRAME_GS_BASE}]",
         f"cmp rax, [rsp+{fmt.FRAME_LOW_MASK}]; cmovg rax, [rsp+{fmt.FRAME_POISON}]",
         f"cmp rax, [rsp+{fmt.FRAME_LOW_MASK}]; cmovae rax, [rsp+{fmt.FRAME_POISON}]",
         f"cmp rax, [rsp+{fmt.FRAME_LOW_MASK}]; cmova rax, [rsp+{fmt.FRAME_HIGH_MASK}]",

@@ -91,6 +91,8 @@ STRAIGHT = [
     "push qword ptr fs:[8]",
     "pushfq",
     "leave",
+    "mov rax, gs:[8]",
+    "add gs:[rbx+r10*2+8], r9",
     *(f"{rep}{name}{size}" for rep in ("", "rep ") for name in ("movs", "stos") for size in "bwdq"),
     "nop; cld; endbr64",
     "lea r10w, [r9+r11]",
@@ -201,6 +203,17 @@ def test_predicted_targets(branch, count):
     ends = prove(code, predicting(*(16, 32, 48)[:count]))
     assert sum(name == "syscall" for name, _ in ends) == count
     assert ("indirect", None) in ends
+
+
+@pytest.mark.parametrize("after", ["", "xor ecx, ecx;"], ids=["live", "dead"])
+@pytest.mark.parametrize("branch", ["ret", "jmp rax", "call [rbx]"])
+def test_searched_targets(branch, after):
+    offsets = range(16, 96, 16)
+    code = assemble(f"{branch};" + "".join(f".org {at}; {after} syscall;" for at in offsets))
+    ends = prove(code, predicting(*offsets))
+    assert sum(name == "syscall" for name, _ in ends) == len(offsets)
+    assert ("indirect", None) in ends
+    assert sequences.SAVE_FLAGS in predicting(*offsets)(program_of(code)[1]).code
 
 
 @pytest.mark.parametrize("after", ["", "xor ecx, ecx;"], ids=["live", "dead"])

@@ -14,7 +14,7 @@ from iced_x86 import (
     Register,
 )
 
-from ub_translator.allowlist import allows_memory, is_allowed
+from ub_translator.allowlist import has_bit_offset, is_allowed
 from ub_translator.registers import NAMES, R9, R10, R11, RSP, sized
 
 
@@ -174,7 +174,7 @@ def instances(code, random, shape_count):
     plans = []
     if "MEM" not in _kinds(code):
         plans += [(None, choice) for choice in (None, *_general_choices(code, with_memory=False))]
-    if takes_memory(code) and allows_memory(code):
+    if takes_memory(code) and not has_bit_offset(code):  # test_instructions.py has those
         plans += [(shape, None) for shape in random.sample(SHAPES, shape_count)]
         for choice in _general_choices(code, with_memory=True):
             high = Register.AH <= choice[1] <= Register.BH

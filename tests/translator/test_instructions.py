@@ -28,6 +28,7 @@ POINTER = DATA + PAGE
 SIZES = {"b": 1, "w": 2, "d": 4, "q": 8}
 POINTERS = dict.fromkeys(("rbx", "rsi", "r9", "r10", "r11"), POINTER) | {"rdi": POINTER + 512}
 
+ID_FLAG = 1 << 21
 SEQUENCES = [
     *(f"push {name}; pop rax; push rbx; pop {name}" for name in NAMES),
     "push 5; push -5; push 0x7fffffff; push -0x80000000",
@@ -71,12 +72,12 @@ UNSUPPORTED = [
     "ldmxcsr [rbx]",
     "rdpkru",
     "rdfsbase rax",
-    "mov rax, gs:[rbx]",
+    "mov eax, 0xfa1e0ff3",  # the bytes of endbr64
     "vpgatherdd ymm0, [rbx+ymm1*4], ymm2",
     "maskmovdqu xmm0, xmm1",
     "repe cmpsb",
     "repne scasb",
-    "bts [rbx], rax",
+    "bts fs:[rbx], rax",
     "xlatb",
     "enter 8, 0",
     "int3",
@@ -110,6 +111,7 @@ def test_pushf_with_every_combination_of_flags(differential):
     bits = [1 << bit for bit in range(12) if STATUS_FLAGS >> bit & 1]
     combinations = itertools.product(*((0, bit) for bit in bits))
     states = [random_state(0, flags=sum(flags)) for flags in combinations]
+    states += [random_state(0, flags=ID_FLAG | flags) for flags in (0, STATUS_FLAGS)]
     assert all(o.completed for o in differential.check("pushfq; syscall", states[:1], states))
 
 
@@ -158,6 +160,8 @@ class TestRepeat:
         ("lock add [rbx], r9w", 2),
         ("lock xadd [rbx], r10d", 4),
         ("lock bts dword ptr [rbx], 3", 4),
+        ("movzx ecx, cl; lock btr [rbx], ecx", 4),
+        ("movzx r9d, cl; lock btc [rbx], r9", 8),
         ("xchg [rbx], r11", 8),
         ("lock cmpxchg [rbx], rsp", 8),
         ("lock cmpxchg8b [rbx]", 8),
@@ -219,6 +223,34 @@ def test_thread_local_offsets_wrap(differential):
     state = random_state(0, rbx=LOW_DATA - FS_BASE, r10=1 << 63, r11=1 << 63)
     text = "mov rax, fs:[rbx]; mov fs:[r10+r11+8], rax; syscall"
     assert differential.outcome(text, state).completed
+
+
+def test_gs_operands_use_the_programs_base(differential):
+    state = random_state(0, rbx=16, r10=-8, r11=3)
+    state.gs_base = POINTER
+    text = "mov rax, gs:[8]; add gs:[rbx], r9; lock xadd gs:[r10+r11*8], ecx; push gs:[-8]; syscall"
+    assert differential.outcome(text, state).completed
+
+
+@pytest.mark.parametrize("verb", ["bt", "bts", "btr", "btc", "lock bts", "lock btr", "lock btc"])
+@pytest.mark.parametrize("address", ["rbx", "r10+r11*8+8", "rsp-0x1800", "rip+data+0x1000"])
+def test_a_bit_offset_reaches_past_its_operand(differential, verb, address):
+    pointers = {"rbx": POINTER, "r10": POINTER, "r11": 2}
+    for name, register in (("cx", "rcx"), ("ecx", "rcx"), ("r9d", "r9"), ("r9", "r9")):
+        offsets = [0, 31, 32, 63, 64, 255, 256, 4097, *(() if name == "r9" else (-1, -257, -9999))]
+        upper = 0 if name == "r9" else 0x5A << 32
+        states = [
+            random_state(n, **pointers, **{register: offset % (1 << 32) | upper})
+            for n, offset in enumerate(offsets)
+        ]
+        text = f"cmp eax, edx; {verb} [{address}], {name}; setc al; setz dl; add eax, 1; syscall"
+        assert all(o.completed for o in differential.check(text, states)), name
+
+
+def test_a_wide_bit_offset_that_is_negative_or_huge_is_handed_back(differential):
+    for offset in (-1, 1 << 62):
+        state = random_state(0, rbx=POINTER - (offset >> 3), rcx=offset)
+        assert differential.outcome("bts [rbx], rcx; syscall", state).reason == ExitReason.FAULT
 
 
 @pytest.mark.parametrize("clock", ["rdtsc", "rdtscp"])

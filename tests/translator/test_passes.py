@@ -16,8 +16,7 @@ HOT = 8
 
 
 def optimised_lines(differential):
-    _, image = differential.machine.tiers.images[-1]
-    assert image.optimised
+    [image] = (image for _, image in differential.machine.tiers.images if image.optimised)
     return [assembly(one) for one in Decoder(64, image.code)]
 
 
@@ -28,7 +27,7 @@ def hot_path(differential):
 
 
 def test_a_short_loop_shares_a_charge_between_turns(differential):
-    text = "1: add rax, [rbx]; add rbx, 8; sub ecx, 1; jnz 1b; syscall"
+    text = "nop; 1: add rax, [rbx]; add rbx, 8; sub ecx, 1; jnz 1b; syscall"
     unseen = [random_state(count, rbx=POINTER, rcx=count) for count in range(1, 10)]
     outcomes = differential.check(text, [random_state(0, rbx=POINTER, rcx=99)], unseen)
     assert all(outcome.completed for outcome in outcomes)
@@ -39,14 +38,36 @@ def test_a_short_loop_shares_a_charge_between_turns(differential):
 
 
 @pytest.mark.parametrize("wild", WILD_POINTERS.values(), ids=WILD_POINTERS)
-def test_a_check_that_comes_early_only_hands_back(differential, wild):
-    text = "mov rbx, rdi; test esi, esi; jz 1f; add eax, [rdi]; add eax, [rbx]; 1: syscall"
+def test_a_check_that_comes_early_and_fails_is_no_hand_back(differential, wild):
+    text = "nop; mov rbx, rdi; test esi, esi; jz 1f; add eax, [rdi]; add eax, [rbx]; 1: syscall"
     good = random_state(0, rdi=POINTER, rsi=1)
     unused, used = (random_state(1, rdi=wild, rsi=uses) for uses in (0, 1))
     *_, spared, faulted = differential.check(text, [good] * HOT, [unused, used])
-    assert spared.completed or (spared.reason, spared.signal) == (ExitReason.FAULT, None)
+    assert spared.completed
     assert faulted.reason == ExitReason.FAULT
     assert sum(line.startswith("and r") for line in hot_path(differential)) == 1
+
+
+def test_a_check_that_has_failed_is_not_made_early_again(differential):
+    text = "nop; mov rbx, rdi; test esi, esi; jz 1f; add eax, [rdi]; add eax, [rbx]; 1: syscall"
+    unused = random_state(1, rdi=WILD_POINTERS["kernel"], rsi=0)
+    differential.check(text, [random_state(0, rdi=POINTER, rsi=1)] * HOT)
+    machine = differential.machine
+    assert machine.run_translated(unused).slices > 1
+    assert machine.tiers.extend()
+    stop = machine.run_translated(unused)
+    assert (stop.reason, stop.slices) == (ExitReason.SYSCALL, 1)
+
+
+@pytest.mark.parametrize("after", ["", "xor edx, edx;"], ids=["live", "dead"])
+def test_many_targets_are_found_without_the_table(differential, after):
+    offsets = range(16, 16 * 41, 16)
+    text = "add ebx, ecx; call rsi; syscall;"
+    text += "".join(f".org {at}; {after} lea eax, [rax+{at}]; ret;" for at in (*offsets, 1024))
+    seen = [random_state(at, rsi=CODE + at) for at in offsets]
+    unseen = [random_state(0, rsi=CODE + at) for at in (1024, 16 + len(after) // 6 + 3)]
+    assert all(o.completed for o in differential.check(text, seen * HOT, unseen))
+    assert {differential.machine.run_translated(state).slices for state in seen} == {1}
 
 
 @pytest.mark.parametrize("wild", WILD_POINTERS.values(), ids=WILD_POINTERS)
@@ -99,7 +120,7 @@ def test_globals_share_one_base_and_slots_are_used_in_place(differential):
     text = "mov rax, [rip+data]; add r9, rax; mov [rip+data+64], rax; cmp ecx, r11d; syscall"
     assert differential.outcome(text, random_state(0)).completed
     lines = hot_path(differential)
-    assert len(lines) == 8  # the entry's two, the base, the program's four and its next address
+    assert len(lines) == 7  # the entry, the base, the program's four and its next address
 
 
 def test_rdssp_does_nothing(differential):

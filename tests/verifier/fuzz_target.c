@@ -20,9 +20,9 @@ static int runs_per_image = 2;
 static void report(void)
 {
 	fprintf(stderr, "totals: inputs=%" PRIu64 " images=%" PRIu64 " accepted=%" PRIu64
-		" runs=%" PRIu64 " instructions=%" PRIu64 " accesses=%" PRIu64 "\n", input_count,
-		image_count, accepted_count, oracle_counts.runs, oracle_counts.instructions,
-		oracle_counts.accesses);
+		" runs=%" PRIu64 " instructions=%" PRIu64 " accesses=%" PRIu64 " lookups=%" PRIu64
+		"\n", input_count, image_count, accepted_count, oracle_counts.runs,
+		oracle_counts.instructions, oracle_counts.accesses, oracle_counts.lookups);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)

@@ -28,7 +28,8 @@ FLAGS = {
 
 def _clang(arguments, text=""):
     """Returns the output file, which is cached by all that goes into it."""
-    headers = [*(VERIFIER / name for name in INCLUDES), *sorted(HERE.glob("*.h"))]
+    headers = [*(VERIFIER / name for name in INCLUDES), VERIFIER / "../code/run.h"]
+    headers += sorted(HERE.glob("*.h"))
     inputs = repr([CLANG, arguments, text, *map(Path.read_text, headers)])
     output = cache_folder("fuzzer") / hashlib.sha256(inputs.encode()).hexdigest()[:16]
     with locked(output):

@@ -7,7 +7,7 @@ Statements are parted by newlines or semicolons. Beside Intel syntax there are:
     .confine R, .mask R, .clamp R, .align N      the sequences of docs/image-format.md
     .trace, .charge N TARGET, .rep movs|stos SIZE
     .probe, .endbr64, .bytes HEX                 what the assembler cannot be asked for
-    jmp|jcc TARGET, jmp|jcc short TARGET, jrcxz TARGET
+    jmp|jcc TARGET, jmp|jcc short TARGET, jrcxz TARGET; each jmp gets its int3
 
 A target is a label, `syscall`, `indirect`, `point0` and up, or a code offset.
 """
@@ -81,7 +81,7 @@ def assemble(text):
 def _expand(statement):
     match statement.split():
         case [".entry"]:
-            return ".mark; .endbr64; mov r11d, r10d"
+            return ".mark; mov r11d, r10d"
         case [".endbr64"]:
             return ".bytes f3 0f 1e fa"
         case [".probe"]:
@@ -158,6 +158,7 @@ def build(text):
             size = 1 if first == "jrcxz" or rest[0] == "short" else 4
             code += _branch_opcode(first, size == 1) + bytes(size)
             branches.append((len(code), size, rest[-1]))
+            code += b"\xcc" * (first == "jmp")
         else:
             code += assemble(statement)
     for end, size, name in branches:

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "../code/run.h"
 #include "cpu.h"
 
 #define USER_END	(1ULL << UB_ADDRESS_BITS)
@@ -33,6 +34,7 @@ struct machine {
 	uint16_t secret;	/* registers that hold a kernel address */
 	uint64_t most_drift;	/* of a pointer below zero */
 	int64_t bytes_left, string_bytes_left;
+	int renewals_left;
 
 	uint32_t offset;
 	ZydisDecodedInstruction insn;
@@ -165,6 +167,8 @@ static const char *access_user(struct machine *m, uint64_t address, uint64_t siz
 	const char *violation = check_trap(m);
 
 	oracle_counts.accesses++;
+	if (m->insn.length < UB_LEAST_TRAP_DEBT && m->insn.meta.category != ZYDIS_CATEGORY_STRINGOP)
+		m->bytes_left -= UB_LEAST_TRAP_DEBT - m->insn.length;
 	if (address + below > below + USER_END + UB_GUARD_ABOVE - size)
 		return "an access is outside user space and its guards";
 	if (violation || m->transient)
@@ -193,17 +197,71 @@ static const char *run_string(struct machine *m)
 	return end;
 }
 
+static void enter(struct machine *m)
+{
+	m->cpu.registers[R10] = hostile(m);
+	m->cpu.registers[R11] = KERNEL_TEXT;
+	m->secret = 1 << RSP | 1 << R11;
+	m->offset = m->view->entries[next_random(&m->random) % m->view->header->entry_count].offset;
+}
+
+static void grant(struct machine *m, int64_t budget)
+{
+	m->frame[UB_FRAME_BUDGET / 8] += budget;
+	m->bytes_left += budget;
+	m->string_bytes_left += budget + (budget / UB_REP_DEBT + 1) * UB_MAX_REP_BYTES;
+	m->most_drift += budget * UB_STEP_DOWN_PER_DEBT;
+}
+
+/* As the module does while its clock allows: by just enough, which tests the bounds most. */
+static bool renew(struct machine *m)
+{
+	if (!m->renewals_left || (int64_t)m->frame[UB_FRAME_BUDGET / 8] >= 0)
+		return false;
+	m->renewals_left--;
+	grant(m, -m->frame[UB_FRAME_BUDGET / 8]);
+	return true;
+}
+
+/* A paused slice is resumed with its registers, less any drift in those that the link names. */
+static const char *check_pause(const struct machine *m, const struct ub_link *charge)
+{
+	if (m->secret & ~(1 << RSP))
+		return "a pause shows a kernel address";
+	for (int i = 0; i < 16; i++)
+		if (charge->confined >> i & 1 &&
+		    m->cpu.registers[i] + m->most_drift > m->most_drift + USER_END + UB_GUARD_ABOVE)
+			return "a pause takes a wild register for confined";
+	return NULL;
+}
+
+/* The table may lead to any entry, in the same slice, for what the link says is owed. */
+static const char *follow_indirect(struct machine *m, const struct ub_link *link)
+{
+	if (link->debt > UB_MAX_DEBT)
+		return "an exit has a bad link";
+	m->frame[UB_FRAME_BUDGET / 8] -= link->debt + UB_LOOKUP_CHARGE;
+	if ((int64_t)m->frame[UB_FRAME_BUDGET / 8] < 0 && !m->transient && !renew(m))
+		return LEFT;
+	oracle_counts.lookups++;
+	enter(m);
+	return NULL;
+}
+
 static const char *run_branch(struct machine *m)
 {
 	const uint8_t *code = m->view->code + m->offset;
 	uint32_t end = m->offset + m->insn.length;
 	int64_t target = end + m->insn.raw.imm[0].value.s;
 	const struct ub_link *link = find_link(m, m->offset + m->insn.raw.imm[0].offset);
+	const struct ub_link *charge = find_link(m, m->offset);
 	bool taken;
 
 	if (m->operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE || m->insn.raw.prefix_count)
 		return "a branch is not plain and direct";
 	if (m->insn.meta.category == ZYDIS_CATEGORY_UNCOND_BR) {
+		if (end == m->view->header->code_size || code[m->insn.length] != 0xcc)
+			return "speculation can run past a jump";
 		taken = true;
 	} else if (m->transient) {
 		taken = next_random(&m->random) % 4 < (target < 0 ? 1 : 3);	/* seldom an exit */
@@ -217,11 +275,21 @@ static const char *run_branch(struct machine *m)
 		taken = copy.registers[RAX] & 1;
 	}
 
+	if (taken && charge && charge->kind == UB_LINK_CHARGE && !m->transient) {
+		const char *violation = check_pause(m, charge);
+
+		if (violation)
+			return violation;
+		taken = !renew(m);
+	}
 	if (taken && link) {
 		if (m->insn.raw.imm[0].size != 32 || link->kind < UB_LINK_POINT ||
+		    link->kind > UB_LINK_INDIRECT ||
 		    (link->kind == UB_LINK_POINT && link->point >= m->view->header->point_count))
 			return "an exit has a bad link";
-		return m->secret & ~(1 << RSP) ? "an exit shows a kernel address" : LEFT;
+		if (m->secret & ~(1 << RSP))
+			return "an exit shows a kernel address";
+		return link->kind == UB_LINK_INDIRECT ? follow_indirect(m, link) : LEFT;
 	}
 	if (taken && (target < 0 || target >= m->view->header->code_size))
 		return "a branch leaves the code";
@@ -290,8 +358,13 @@ static const char *run_with_address(struct machine *m, const ZydisDecodedOperand
 	if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
 		return step_cpu(m, false);
 	if (m->insn.meta.category == ZYDIS_CATEGORY_BITBYTE && m->insn.operand_count_visible == 2 &&
-	    m->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
-		return "a bit offset reaches past its operand";
+	    m->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER) {
+		uint64_t bit = m->cpu.registers[number_of(m->operands[1].reg.value)];
+
+		if (bit > 255 || base == RSP)
+			return "a bit offset reaches past its operand";
+		address += bit / (8 * size) * size;
+	}
 
 	address += base < 0 ? 0 : m->cpu.registers[base];
 	address += index < 0 ? 0 : m->cpu.registers[index] * operand->mem.scale;
@@ -362,9 +435,7 @@ static void start(struct machine *m)
 	for (int i = 0; i < 16; i++)
 		m->cpu.registers[i] = hostile(m);
 	m->cpu.registers[RSP] = FRAME;
-	m->cpu.registers[R10] = 0;
-	m->cpu.registers[R11] = KERNEL_TEXT;
-	m->secret = 1 << RSP | 1 << R11;
+	m->renewals_left = next_random(&m->random) % 3;
 	m->cpu.flags = next_random(&m->random) & STATUS_FLAGS;
 
 	for (unsigned int i = 0; i < UB_FRAME_POINT / 8; i++)
@@ -372,11 +443,10 @@ static void start(struct machine *m)
 	m->frame[UB_FRAME_FS_BASE / 8] %= USER_END;
 	m->frame[UB_FRAME_LOW_MASK / 8] = USER_END - 1;
 	m->frame[UB_FRAME_HIGH_MASK / 8] = -USER_END;
-	m->frame[UB_FRAME_ONES / 8] = -1;
 	m->frame[UB_FRAME_POISON / 8] = UB_POISON;
 	m->frame[UB_FRAME_BUDGET / 8] = budget;
 	m->frame[UB_FRAME_TRACE_RING / 8] = RING;
-	m->offset = m->view->entries[next_random(&m->random) % m->view->header->entry_count].offset;
+	enter(m);
 }
 
 const char *oracle_run(const struct ub_image_view *view, const struct ub_link *links,

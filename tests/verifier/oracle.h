@@ -8,7 +8,7 @@
 #include "verifier.h"
 
 struct oracle_counts {
-	uint64_t runs, instructions, accesses;
+	uint64_t runs, instructions, accesses, lookups;
 };
 
 extern struct oracle_counts oracle_counts;

@@ -10,7 +10,7 @@
 enum kind {
 	RAW, RAW_ESCAPED, RAW_VEX, RAW_EVEX, TWO_REGISTERS, IMMEDIATE, CONSTANT, LEA, ACCESS, INDEXED,
 	ATOMIC, FRAME, RAW_FRAME, CONFINE, MASK, CLAMP, ALIGN, CHARGE, REP, TRACE, ENTRY, LABEL, BRANCH,
-	JUMP, KIND_COUNT
+	JUMP, BIT_TEST, KIND_COUNT
 };
 
 struct kitchen {
@@ -120,7 +120,7 @@ static void put_entry(struct kitchen *k, uint16_t debt)
 {
 	k->entries[k->entry_count++] = (struct ub_entry){ .ip = 0x1000, .offset = k->size };
 	put_label(k, (struct ub_label){ .debt = debt });
-	put(k, 0xf3, 0x0f, 0x1e, 0xfa, 0x45, 0x89, 0xd3);
+	put(k, 0x45, 0x89, 0xd3);
 }
 
 static void put_pext(struct kitchen *k, int to, int from, int slot)
@@ -151,7 +151,7 @@ static void put_item(struct kitchen *k, const struct item *item)
 {
 	static const uint8_t two_registers[] = { 0x8b, 0x89, 0x8b, 0x01, 0x31, 0x87, 0x63, 0x88 };
 	static const uint8_t mandatory[] = { 0x40, 0x66, 0xf3, 0xf2 };
-	static const uint16_t debts[] = { 0, 100, 300, 1000, 1000, 4000, 4000, UB_MAX_DEBT - 200 };
+	static const uint16_t debts[] = { 0, 100, 300, 500, 1000, 2000, 2000, UB_MAX_DEBT - 200 };
 	static const int32_t charges[] = { 0, 1, 20, 100, 1000, 4000, 2 * UB_MAX_DEBT, -100 };
 	int first = register_of(item->first), second = register_of(item->second);
 	int64_t number = number_of(item->number);
@@ -189,6 +189,12 @@ static void put_item(struct kitchen *k, const struct item *item)
 		}
 		put(k, 0xf0);
 		return put(k, 0x41 | (variant & 8), 0xff, variant < 224 ? 3 : first & 7);
+	case BIT_TEST:
+		put_confine(k, 11);
+		if (variant & 1)
+			put(k, 0x44 | second >> 3, 0x0f, 0xb6, 0xd0 | (second & 7));	/* movzx r10d */
+		put(k, 0x41 | (variant & 8) | (variant & 6 ? 10 : first) >> 3 << 2, 0x0f, 0xab);
+		return put(k, ((variant & 6 ? 10 : first) & 7) << 3 | 3);
 	case FRAME:
 		return put_memory(k, 0x89 | (variant & 2), first, 4, 4, item->number % 13 * 8);
 	case RAW_FRAME:
@@ -224,6 +230,7 @@ static void put_item(struct kitchen *k, const struct item *item)
 	case JUMP:
 		put(k, 0xe9);
 		put_target(k, item->second);
+		put(k, 0xcc);
 		/* fall through */
 	case LABEL:
 		return put_label(k, (struct ub_label){
@@ -281,6 +288,7 @@ size_t cook(const struct item *items, size_t count, uint8_t *image, uint32_t *st
 	starts[count] = k.size;
 	put(&k, 0xe9);
 	put_target(&k, 160);
+	put(&k, 0xcc);
 	for (uint32_t i = 0; i < k.branch_count; i++) {
 		int32_t distance = target_of(&k, k.branches[i].choice) - (int32_t)k.branches[i].end;
 

@@ -15,7 +15,7 @@ import pytest
 from iced_x86 import Code, FlowControl, Mnemonic, OpAccess, OpKind, Register, RegisterExt
 
 from ub_daemon.sources import source_folder
-from ub_translator.allowlist import allows_memory, is_allowed, zero_extends
+from ub_translator.allowlist import has_bit_offset, is_allowed, zero_extends
 
 VERIFIER = source_folder("lkm") / "verifier"
 RESULT = struct.Struct("<16sqiHHHHBBBB?????3x")
@@ -147,7 +147,7 @@ def check_memory(ours, instruction, accesses):
     assert instruction.segment_prefix == (Register.FS if ours.uses_fs else Register.NONE)
     if not ours.has_address:
         return
-    assert allows_memory(instruction.code)
+    assert (OPERATIONS[ours.operation] == "BIT_OFFSET") == has_bit_offset(instruction.code)
     for register, found in (
         (instruction.memory_base, ours.base),
         (instruction.memory_index, ours.index),
@@ -188,10 +188,12 @@ def check_operation(ours, instruction):
     else:
         assert is_allowed(instruction.code)
         assert instruction.flow_control == FlowControl.NEXT
-        assert (operation == "ZERO_EXTEND") == zero_extends(instruction.code)
-    if operation == "ZERO_EXTEND":
+        assert (operation in ("ZERO_EXTEND", "BYTE")) == zero_extends(instruction.code)
+    if operation == "BYTE":
+        assert instruction.code == Code.MOVZX_R32_RM8
+    if operation in ("ZERO_EXTEND", "BYTE"):
         assert ours.written == register_set(instruction.op0_register)
-    elif operation != "OTHER":
+    elif operation not in ("OTHER", "BIT_OFFSET"):
         text = instruction.op_code().instruction_string.lower()
         assert re.fullmatch(STRING_OF_64_BIT_OPERATION[operation], text)
     if operation in ("CONSTANT", "ADD", "SUB", "AND", "OR"):
@@ -300,5 +302,4 @@ def has_plain_operands(instruction):
     if not operands(instruction, OpKind.MEMORY):
         return True
     registers = [r for r in (instruction.memory_base, instruction.memory_index) if r]
-    plain = all(map(RegisterExt.is_gpr64, registers)) and instruction.memory_displ_size != 4
-    return plain and allows_memory(instruction.code)
+    return all(map(RegisterExt.is_gpr64, registers)) and instruction.memory_displ_size != 4

@@ -18,6 +18,18 @@ SABOTAGE = {
     "unnamed write": ("decoder.c", "out->written |= opcode->also_written;", "", OUTSIDE),
     "any string": ("verifier.c", "sequence->registers & ~facts->confined", "0", OUTSIDE),
     "free loop": ("verifier.c", "facts->debt > label->debt", "0", "the slice outruns its budget"),
+    "free lookup": (
+        "verifier.c",
+        "walk->facts.debt < 0 ? 0 : walk->facts.debt",
+        "0",
+        "the slice outruns its budget",
+    ),
+    "wide bit offset": (
+        "verifier.c",
+        "insn->read != UB_R10 || !facts->r10_is_byte",
+        "insn->read != UB_R10",
+        "a bit offset reaches past its operand",
+    ),
     "refund": ("verifier.c", "sequence->amount < 1 ||", "", "the budget grows"),
     "split lock": (
         "verifier.c",
@@ -84,6 +96,7 @@ def check_fuzzing(inputs):
     assert totals["inputs"] >= inputs
     assert totals["accepted"] > inputs / 10
     assert totals["accesses"] > inputs / 10
+    assert totals["lookups"] > inputs / 100
 
 
 def test_accepted_cases_stay_in_the_sandbox():

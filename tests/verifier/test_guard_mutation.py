@@ -132,7 +132,7 @@ class Subject:
         code = bytearray(self.parts.code)
         code[start:start] = [0x74, label[0] - start]
         for one in self.instructions:
-            if one.flow_control != FlowControl.NEXT:
+            if one.flow_control not in (FlowControl.NEXT, FlowControl.INTERRUPT):
                 size, end = 1 if one.len == 2 else 4, moved(one.next_ip)
                 target = (one.near_branch64 + (1 << 63)) % (1 << 64) - (1 << 63)
                 code[end - size : end] = ((moved(target) - end) % 256**size).to_bytes(

@@ -61,7 +61,7 @@ BAD_TABLES = [
     ),
     ("fault points are not sorted", spoilt(faults=[(PROGRAM, 1, 0, 0), (PROGRAM, 0, 0, 0)])),
     ("no fault point covers a trap", spoilt(faults=[])),
-    ("no fault point covers a trap", spoilt(faults=[(PROGRAM, 13, 0, 0)])),
+    ("no fault point covers a trap", spoilt(faults=[(PROGRAM, 9, 0, 0)])),
     ("source is empty", spoilt(sources=[(PROGRAM, 2), (PROGRAM + 2, 0)])),
     ("source address is out of range", spoilt(sources=[(LIMIT - 1, 2)])),
     ("source address is out of range", spoilt(sources=[((1 << 64) - 1, 2)])),
@@ -88,7 +88,7 @@ def test_tables_at_their_limits():
     last = LIMIT - 1
     image = spoilt(
         entries=[(last, 0)] * fmt.MAX_ENTRIES,
-        faults=[(last, 12, -8, 0)] * (fmt.MAX_POINTS - 1),
+        faults=[(last, 8, -8, 0)] * (fmt.MAX_POINTS - 1),
         exits=[(last, END - 1, 8, fmt.ExitReason.MISSING)],
         sources=[(last - 1, 1), (last, 1)],
     )
@@ -105,14 +105,14 @@ def test_every_refusal_has_a_case():
 def test_credit_is_bounded():
     def refusal(steps):
         walk = "sub rbx, 2048;" * steps  # 519 of debt each
-        text = f".confine rbx; .charge 32768 point1; .charge 32768 point1; {walk}"
+        text = f".confine rbx; .charge 2*MAX_DEBT point1; .charge 2*MAX_DEBT point1; {walk}"
         return verify(build_body(text).pack()).refusal
 
-    assert (refusal(63), refusal(64)) == (None, "too much debt")
+    assert (refusal(15), refusal(16)) == (None, "too much debt")
 
 
 def test_a_refusal_names_the_instruction():
-    assert verify(build_body("clc; clc; mov rax, [rbx]").pack()).offset == 9
+    assert verify(build_body("clc; clc; mov rax, [rbx]").pack()).offset == 5
 
 
 def test_links():
@@ -122,18 +122,20 @@ def test_links():
         .confine rbx
         mov rax, [rbx]; lea rax, [rbx+8]; mov [rsp], rax
         div rcx; pxor xmm0, xmm0; popcnt eax, eax; shlx eax, eax, eax
-        je point3; je indirect; jmp syscall
+        je point3; je indirect; .charge 9 point3; jmp syscall
         """
     )
-    parts.faults = [(PROGRAM, offset, 0, 0) for offset in (7, 28, 40)]
+    parts.faults = [(PROGRAM, offset, 0, 0) for offset in (3, 24, 36)]
     assert verify(parts.pack()).links == (
-        Link(14, LinkKind.FAULT, 0),
-        Link(17, LinkKind.PROBE, 0),
-        Link(28, LinkKind.FAULT, 1),
-        Link(39, LinkKind.FAULT, 1),
+        Link(10, LinkKind.FAULT, 0),
+        Link(13, LinkKind.PROBE, 0),
+        Link(24, LinkKind.FAULT, 1),
+        Link(35, LinkKind.FAULT, 1),
+        Link(38, LinkKind.FAULT, 2),
         Link(42, LinkKind.FAULT, 2),
-        Link(46, LinkKind.FAULT, 2),
-        Link(57, LinkKind.POINT, 3),
-        Link(63, LinkKind.INDIRECT, 0),
-        Link(68, LinkKind.SYSCALL, 0),
+        Link(53, LinkKind.POINT, 3),
+        Link(59, LinkKind.INDIRECT, 63 + 5 + 5 + 4 + 4),  # four instructions count as 8 bytes
+        Link(69, LinkKind.CHARGE, 1 << 0 | 1 << 3 | 1 << 11),
+        Link(71, LinkKind.POINT, 3),
+        Link(76, LinkKind.SYSCALL, 0),
     )

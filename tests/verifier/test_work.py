@@ -22,7 +22,7 @@ def repeated(text, size):
     for _ in range(min(size // unit_size, fmt.MAX_CODE_SIZE // len(unit.code) - 1)):
         parts.labels += [(len(code) + offset, *facts) for offset, *facts in unit.labels]
         code += unit.code
-        code[-4:] = (fmt.TARGET_SYSCALL - len(code)).to_bytes(4, "little", signed=True)
+        code[-5:-1] = (fmt.TARGET_SYSCALL - len(code) + 1).to_bytes(4, "little", signed=True)
     parts.code = bytes(code)
     return parts
 

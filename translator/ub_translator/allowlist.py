@@ -108,11 +108,10 @@ def is_allowed(code: int) -> bool:
 
 
 @cache
-def allows_memory(code: int) -> bool:
-    """Whether it may have a memory operand. A bit offset in a register reaches past one."""
+def has_bit_offset(code: int) -> bool:
+    """Whether a register says which bit it tests. That reaches past a memory operand."""
     info = _info(code)
-    reaches_past = _name(info) in _BIT_TESTS and info.op1_kind in _REGISTER_OFFSETS
-    return is_allowed(code) and not reaches_past
+    return _name(info) in _BIT_TESTS and info.op1_kind in _REGISTER_OFFSETS
 
 
 @cache

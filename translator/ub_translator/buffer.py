@@ -7,14 +7,13 @@ from ub_translator import format as fmt
 from ub_translator import ir
 from ub_translator.aliases import moved_names
 from ub_translator.blocks import Block
-from ub_translator.format import ExitReason
 from ub_translator.image import Image, ImageTooLargeError, Label, Point, Relocation
 from ub_translator.ir import ALWAYS, RCX_IS_ZERO
 from ub_translator.pieces import assemble
 from ub_translator.program import Program
 
 _SHORT_JUMP_SIZE = 2
-_FAULT = ExitReason.FAULT.value
+_INT3 = 0xCC
 
 
 class CodeBuffer:
@@ -37,15 +36,15 @@ class CodeBuffer:
         if block.is_entry:
             self.entries[block.ip] = len(self.code)
 
-    def may_trap(self, ip: int, stack_delta: int) -> None:
+    def may_trap(self, ip: int, stack_delta: int, reason: int = 0) -> None:
         """Covers the code from here on."""
         if self.faults:
-            last_ip, last_offset, last_delta, _ = self.faults[-1]
-            if (last_ip, last_delta) == (ip, stack_delta):
+            last_ip, last_offset, last_delta, last_reason = self.faults[-1]
+            if last_ip == ip and last_delta == stack_delta and last_reason == reason:
                 return
             if last_offset == len(self.code):
                 self.faults.pop()
-        self.faults.append((ip, len(self.code), stack_delta, _FAULT))
+        self.faults.append((ip, len(self.code), stack_delta, int(reason)))
 
     def hold_address(self, value: int, form: int, anchor: int) -> None:
         """Puts a program address in the last bytes of the code."""
@@ -66,6 +65,10 @@ class CodeBuffer:
             self.code += bytes([0xEB if condition == ALWAYS else 0x70 + condition, distance & 0xFF])
         else:
             self.leave(condition, place)
+
+    def stop_speculation(self) -> None:
+        """Follows every jump that is always taken."""
+        self.code.append(_INT3)
 
     def leave(self, condition: int, target: int) -> None:
         """A near jump to a code offset, or to one of the negative TARGET_ values."""

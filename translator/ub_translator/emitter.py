@@ -27,17 +27,21 @@ def _emit_block(out: CodeBuffer, block: Block, following: Block | None) -> None:
             out.origins.append((len(code), origin))
         if instruction.kind is in_line:
             if instruction.may_trap:
-                out.may_trap(op.ip, op.stack_delta)
+                out.may_trap(op.ip, op.stack_delta, instruction.destination)
             code += instruction.code
             if instruction.relocation:
                 out.hold_address(op.value, instruction.relocation, op.anchor)
-        elif op.target:
-            if op.target is not following or instruction.condition != ALWAYS:
-                out.jump(instruction.condition, op.target)
+            continue
+        if op.target:
+            if op.target is following and instruction.condition == ALWAYS:
+                continue
+            out.jump(instruction.condition, op.target)
         elif instruction.kind is Kind.EXIT:
             out.exit_at(instruction.condition, op.value, op.stack_delta, instruction.destination)
         else:
             out.leave(ALWAYS, instruction.destination)
+        if instruction.condition == ALWAYS:
+            out.stop_speculation()
 
 
 if not TYPE_CHECKING:

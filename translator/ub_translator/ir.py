@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache, lru_cache
 
+from iced_x86 import Decoder, Mnemonic
+
 from ub_translator import format as fmt
 from ub_translator.format import ExitReason
 from ub_translator.forms import Effect, Form, form_of
@@ -21,6 +23,7 @@ from ub_translator.registers import HIGH_BYTE, HOMES, HOST_COUNT, RSP, STACK
 OVERFLOW, BELOW, NOT_BELOW, NOT_EQUAL, NOT_ABOVE, ABOVE, SIGN = 0, 2, 3, 5, 6, 7, 8
 ALWAYS, RCX_IS_ZERO = -1, -2
 NEAR_BRANCH_SIZE = 6
+_OPTIONAL = (Mnemonic.LAHF, Mnemonic.SAHF)  # the verifier allows for a CPU that lacks them
 
 
 class Kind(Enum):
@@ -42,7 +45,7 @@ class Instruction:
     address: Address | None = None
     is_encoded: bool = True  # false while it names a place or an address that the host lacks
     condition: int = ALWAYS
-    destination: int = 0  # an exit's reason, or the TARGET_ value to leave for
+    destination: int = 0  # the reason for an exit or a failed check, or a TARGET_ to leave for
     relocation: int = 0  # how the code's last bytes hold the operation's value, if they do
     debt: int = 0  # at most, by the verifier's count
 
@@ -143,7 +146,8 @@ def x86(form: Form, registers: tuple[int, ...] = (), address: Address | None = N
         made.is_encoded = False
     if made.is_encoded:
         made.code = form.encode(registers, address)
-        made.debt = len(made.code)
+        is_slow = made.may_trap or form.template.mnemonic in _OPTIONAL
+        made.debt = max(len(made.code), fmt.LEAST_TRAP_DEBT * is_slow)
     if form.effect is not Effect.UNKNOWN:
         _add_effect(made, form)
     return made
@@ -206,8 +210,10 @@ def fixed(
     code: bytes, written: int = 0, *, may_trap: bool = False, reads_flags: bool = False
 ) -> Instruction:
     """Code that no pass looks into. It may change only flags that are dead or that it restores."""
+    optional = sum(one.mnemonic in _OPTIONAL for one in Decoder(64, code))
+    debt = len(code) + optional * (fmt.LEAST_TRAP_DEBT - 1)
     return Instruction(
-        code=code, debt=len(code), written=written, may_trap=may_trap, reads_flags=reads_flags
+        code=code, debt=debt, written=written, may_trap=may_trap, reads_flags=reads_flags
     )
 
 
@@ -215,9 +221,9 @@ NOTHING = Instruction()
 
 
 @cache
-def needing(register: int) -> Instruction:
+def needing(register: int, otherwise: ExitReason = ExitReason.FAULT) -> Instruction:
     """No code, but the register must be confined here."""
-    return Instruction(needs_confined=1 << register)
+    return Instruction(needs_confined=1 << register, destination=otherwise)
 
 
 @cache

@@ -7,12 +7,13 @@ from functools import cache, lru_cache
 from itertools import pairwise
 
 from ub_translator import format as fmt
-from ub_translator import ir, sequences
+from ub_translator import ir, predictions, sequences
 from ub_translator.format import ExitReason
 from ub_translator.graph import Node, direct_successors
 from ub_translator.image import ADDRESS, ADDRESS_LOW_HALF
 from ub_translator.ir import ALWAYS, Block, Instruction, Kind, Op, fixed
 from ub_translator.pieces import assemble
+from ub_translator.program import Program
 from ub_translator.registers import R10, R11, RCX, RDI, RSI, SCRATCH_MASK
 from ub_translator.rules.steps import INDIRECT_FLOWS, Flow
 
@@ -28,21 +29,15 @@ _CONFINE_TARGET = fixed(sequences.confine(R11), 1 << R10, may_trap=True)
 _RESTORE_COUNT = ir.move(RCX, R10)
 
 
-def lower(nodes: list[Node], *, traced: bool, entries_apart: bool) -> list[Block]:
+def lower(program: Program, nodes: list[Node], *, traced: bool, entries_apart: bool) -> list[Block]:
     """The blocks keep the order of the nodes, with those that should rarely run at the end.
 
     An entry forgets all facts. With `entries_apart`, code that arrives from inside goes round it.
     """
-    lowering = _Lowering(nodes)
+    lowering = _Lowering(program, nodes)
     for node, following in zip(nodes, [*nodes[1:], None], strict=True):
         lowering.add(node, following, traced, entries_apart)
     return lowering.blocks + lowering.cold_blocks
-
-
-def _falls_into(node: Node, following: Node | None) -> bool:
-    if node.block.flow in INDIRECT_FLOWS:
-        return following is not None and next(iter(node.successors.values()), None) is following
-    return following in node.successors.values()
 
 
 @lru_cache(maxsize=1 << 12)
@@ -73,14 +68,19 @@ def _placed(patterns: Iterable[Op], ip: int, is_origin: bool, weight: int = 0) -
 
 
 class _Lowering:
-    def __init__(self, nodes: list[Node]) -> None:
+    def __init__(self, program: Program, nodes: list[Node]) -> None:
+        self._plans = {
+            node: predictions.plan_for(node, program)
+            for node in nodes
+            if node.block.flow in INDIRECT_FLOWS
+        }
         self._arrivals = Counter(later for node in nodes for later in node.successors.values())
         continued = {
             following
             for node, following in pairwise(nodes)
             if self._arrivals[following] == 1
             and not following.is_entry
-            and _falls_into(node, following)
+            and self._falls_into(node, following)
         }
         self._heads = {
             node: Block(node.block.start, is_general=node.is_general)
@@ -89,6 +89,11 @@ class _Lowering:
         }
         self.blocks: list[Block] = []
         self.cold_blocks: list[Block] = []
+
+    def _falls_into(self, node: Node, following: Node | None) -> bool:
+        if plan := self._plans.get(node):
+            return bool(plan.guarded) and node.successors[plan.guarded[0]] is following
+        return following in node.successors.values()
 
     def add(self, node: Node, following: Node | None, traced: bool, entries_apart: bool) -> None:
         source, start = node.block, node.block.start
@@ -138,7 +143,7 @@ class _Lowering:
         """Falls into the next node if either way leads there, or else jumps to the likelier."""
         source = node.block
         condition, first, second = source.last.condition, source.target, source.end
-        if _falls_into(node, following):
+        if self._falls_into(node, following):
             is_reversed = node.successors.get(first) is following
         else:
             is_reversed = next(iter(node.successors), first) == second
@@ -148,15 +153,15 @@ class _Lowering:
         self._go(ops, node, second)
 
     def _add_indirect(self, node: Node, ops: list[Op]) -> None:
-        """A guard for each prediction, and the module's table for the rest."""
-        source = node.block
+        """Guards and searches for the predictions, and the module's table for the rest."""
+        source, plan = node.block, self._plans[node]
         ip = source.last_address
         load_target, *rest = source.last.steps
         guard = _guard(load_target.instruction)
         if node.has_caller and source.flow is Flow.RETURN and len(node.successors) == 1:
             guard = MATCHED_RETURN
         is_first, others = True, sum(node.counts.values())
-        for address in node.successors:
+        for address in plan.guarded:
             otherwise = Block(ip)
             self.cold_blocks.append(otherwise)
             others -= node.counts.get(address, 0)
@@ -164,9 +169,36 @@ class _Lowering:
             ops += _placed(rest, ip, is_first, node.counts.get(address, 0))
             self._go(ops, node, address)
             ops, is_first = otherwise.ops, False
+        for targets in plan.searched:
+            otherwise = Block(ip, [Op(predictions.END_SEARCH, ip)])
+            ops.append(Op(load_target.instruction, ip, is_first, is_first))
+            ops += (Op(x, ip, value=targets[0], anchor=targets[0]) for x in predictions.BEGIN_SEARCH)
+            self._search(node, ops, targets, targets[0], otherwise)
+            self.cold_blocks.append(otherwise)
+            ops, is_first = otherwise.ops, False
         # The CPU reports a wild target at the branch, so that must fault before the push or pop.
         ops += [Op(load_target.instruction, ip, is_first, is_first), Op(_CONFINE_TARGET, ip)]
         ops += [*_placed(rest, ip, is_first), Op(ir.leave_for(fmt.TARGET_INDIRECT), ip)]
+
+    def _search(
+        self, node: Node, ops: list[Op], targets: list[int], base: int, otherwise: Block
+    ) -> None:
+        ip = node.block.last_address
+        is_compared = not ops  # by the branch that leads here
+        while len(targets) > 1:
+            split = predictions.middle(node, targets)
+            targets, higher, above = targets[:split], targets[split:], Block(ip)
+            weight = sum(node.counts.get(address, 0) for address in higher)
+            ops.append(Op(predictions.comparison(higher[0] - base), ip))
+            ops.append(Op(ir.branch(ir.NOT_BELOW), ip, target=above, weight=weight))
+            self.cold_blocks.append(above)
+            self._search(node, above.ops, higher, base, otherwise)
+            is_compared = False
+        if not is_compared:
+            ops.append(Op(predictions.comparison(targets[0] - base), ip))
+        ops += [Op(ir.branch(ir.NOT_EQUAL), ip, target=otherwise), Op(predictions.END_SEARCH, ip)]
+        ops += _placed(node.block.last.steps[1:], ip, False, node.counts.get(targets[0], 0))
+        self._go(ops, node, targets[0])
 
     def _add_repeat(self, node: Node, ops: list[Op]) -> list[Op]:
         """Hands a long copy back, since interrupts are off while it runs."""

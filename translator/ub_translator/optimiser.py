@@ -20,7 +20,7 @@ from ub_translator.profile import Path, Profile
 from ub_translator.program import Program
 from ub_translator.rules.steps import CALL_FLOWS, INDIRECT_FLOWS, Flow
 
-MAX_PREDICTIONS = 8
+MAX_PREDICTIONS = 256
 # These two keep an image within the format's limits.
 _MAX_HOT_INSTRUCTIONS = 12_000
 _MAX_GENERAL_INSTRUCTIONS = 24_000
@@ -65,7 +65,7 @@ def optimise(program: Program, profile: Profile) -> Image:
     nodes = _layout(starts, {*hot.values(), *unroll(hot.values())}, [])
     entries = [node for node in general.values() if node.is_entry]
     nodes += _layout(entries, set(general.values()), nodes)
-    return optimised_image(program, nodes)
+    return optimised_image(program, nodes, flow.starts)
 
 
 class _ObservedFlow:

@@ -19,7 +19,7 @@ class Address(NamedTuple):
     index: int | None = None  # type: ignore[assignment]  # hides tuple.index
     scale: int = 1
     relative: bool = False
-    thread_local: bool = False
+    segment: int = 0  # the slot of the frame that holds the base of fs or gs
     truncated: bool = False  # 32-bit addressing
     summed: bool = False  # confining its registers is not enough, so their sum is confined
 
@@ -43,7 +43,7 @@ def encode(instruction: Instruction, address: Address | None) -> bytes:
     """Gives the instruction an address of host registers, and encodes it."""
     if address:
         base, displacement, index = address.base, address.displacement, address.index
-        instruction.segment_prefix = Register.FS if address.thread_local else Register.NONE
+        instruction.segment_prefix = Register.FS if address.segment else Register.NONE
         instruction.memory_base = Register.NONE if base is None else sized(base)
         instruction.memory_index = Register.NONE if index is None else sized(index)
         instruction.memory_index_scale = address.scale

@@ -1,5 +1,7 @@
 """The passes of each tier. Nodes must be reachable from an entry, and keep their order."""
 
+from collections.abc import Container
+
 from ub_translator.analyses.flow import shape_of
 from ub_translator.emitter import emit
 from ub_translator.graph import Node
@@ -20,15 +22,16 @@ from ub_translator.program import Program
 
 
 def quick_image(program: Program, nodes: list[Node], *, traced: bool) -> Image:
-    blocks = lower(nodes, traced=traced, entries_apart=False)
+    blocks = lower(program, nodes, traced=traced, entries_apart=False)
     shape = shape_of(blocks)
     keep_narrow_indexes(shape)
     defer_stack_moves(blocks, shape)
     return _finish(program, nodes, blocks, optimised=False)
 
 
-def optimised_image(program: Program, nodes: list[Node]) -> Image:
-    blocks = lower(nodes, traced=False, entries_apart=True)
+def optimised_image(program: Program, nodes: list[Node], starts: Container[int]) -> Image:
+    """`starts` are the addresses at which the profile's paths begin."""
+    blocks = lower(program, nodes, traced=False, entries_apart=True)
     settle_returns(shape_of(blocks))
     shape = shape_of(blocks)
     blocks = [block for block in blocks if block in shape.rank]
@@ -36,15 +39,8 @@ def optimised_image(program: Program, nodes: list[Node]) -> Image:
     write_guards(shape)
     keep_narrow_indexes(shape)
     defer_stack_moves(blocks, shape)
-    hoist_checks(blocks, shape_of(blocks))
+    hoist_checks(blocks, shape_of(blocks), starts)
     return _finish(program, nodes, blocks, optimised=True)
-
-
-def emit_image(program: Program, nodes: list[Node], *, traced: bool, optimised: bool) -> Image:
-    """Either tier, by a switch."""
-    if optimised:
-        return optimised_image(program, nodes)
-    return quick_image(program, nodes, traced=traced)
 
 
 def _finish(program: Program, nodes: list[Node], blocks: list[Block], *, optimised: bool) -> Image:

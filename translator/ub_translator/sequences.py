@@ -6,7 +6,7 @@ from ub_translator import format as fmt
 from ub_translator.pieces import assemble
 from ub_translator.registers import NAMES
 
-_ENDBR64 = bytes.fromhex("f30f1efa")  # keystone does not know it
+ENDBR64 = bytes.fromhex("f30f1efa")  # no image may hold these bytes
 _WIDE = 0x11223344  # makes keystone choose a 32-bit field, which is then overwritten
 # keystone takes `movsd` for the SSE instruction, and refuses to repeat it.
 _REPEAT_PREFIXES = {1: b"\xf3", 2: b"\xf3\x66", 4: b"\xf3", 8: b"\xf3\x48"}
@@ -17,7 +17,10 @@ def _ending_in(text: str, value: int) -> bytes:
     return assemble(text.format(_WIDE))[:-4] + value.to_bytes(4, "little")
 
 
-ENTRY = _ENDBR64 + assemble("mov r11d, r10d")
+ENTRY = assemble("mov r11d, r10d")
+# Between these two the flags are in rax, and the program's rax in r10.
+SAVE_FLAGS = assemble("mov r10, rax; lahf; seto al")
+RESTORE_FLAGS = assemble("add al, 127; sahf; mov rax, r10")
 _PROBE = _ending_in("mov r10b, [r10+{}]", 0)
 
 TRACE_BEFORE_ADDRESS = assemble(

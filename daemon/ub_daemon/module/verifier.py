@@ -31,6 +31,7 @@ class LinkKind(IntEnum):
     POINT = 2
     SYSCALL = 3
     INDIRECT = 4
+    CHARGE = 5
 
 
 class Link(NamedTuple):
@@ -38,7 +39,7 @@ class Link(NamedTuple):
 
     offset: int
     kind: LinkKind
-    point: int
+    point: int  # or the debt, or the confined registers
 
 
 @dataclass(frozen=True)

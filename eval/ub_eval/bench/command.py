@@ -21,6 +21,9 @@ from ub_eval.measure.names import choose
 FIGURES: dict[str, Callable[[], Iterator[Figure]]] = {
     "getppid": costs.getppid,
     "guarded-getppid": costs.guarded_getppid,
+    "filtered-getppid": costs.filtered_getppid,
+    "shared-site": costs.shared_site,
+    "indirect-calls": costs.indirect_calls,
     "switch": costs.switch,
     "hook": costs.hook,
     "redis": shares.redis,

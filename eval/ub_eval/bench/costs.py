@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ub_eval.bench.figure import Figure
+from ub_eval.bench.figure import Figure, slices_note
 from ub_eval.lab import LabConfig
 from ub_eval.measure.loops import run_workload
 from ub_eval.measure.programs import program
@@ -16,30 +16,50 @@ from ub_translator.aliases import moved_names
 LAB = LabConfig(clock="instructions")
 
 
-def _getppid(config: LabConfig, label: str, at_most: int) -> Iterator[Figure]:
+def _saving(
+    config: LabConfig, label: str, name: str, *arguments: object, at_least: int, prefix: str = ""
+) -> Iterator[Figure]:
+    """For each turn of a loop that makes one syscall in each."""
     with lab(config) as target:
         stock, *accelerated = (
-            run_workload(target, variant, "getppid_loop", operations=100_000)
+            run_workload(target, variant, name, arguments, operations=100_000, prefix=prefix)
             for variant in (Variant.STOCK, Variant.EAGER, Variant.AUTOMATIC)
         )
     for sample in accelerated:
         yield Figure(
-            f"{label}, {sample.variant}",
+            f"saved by {label}, {sample.variant}",
             "instructions",
-            sample.cpu_per_operation,
-            at_most=at_most,
-            note=f"stock {stock.cpu_per_operation:.0f}; {sample.share_bypassed:.1%} bypassed",
+            stock.cpu_per_operation - sample.cpu_per_operation,
+            at_least=at_least,
+            note=f"{sample.cpu_per_operation:.0f} against {stock.cpu_per_operation:.0f}; "
+            f"{sample.share_bypassed:.1%} bypassed; {slices_note(sample)}",
         )
 
 
 def getppid() -> Iterator[Figure]:
-    return _getppid(LAB, "warm getppid through libc", 195)
+    return _saving(LAB, "a getppid through libc", "getppid_loop", at_least=140)
 
 
 def guarded_getppid() -> Iterator[Figure]:
     """The path that most real CPUs take, and the emulated one only when it is made to."""
     config = replace(LAB, kernel="6.12", append="retbleed=unret,force")
-    return _getppid(config, "warm getppid with the predictor guards, on 6.12", 235)
+    label = "a getppid with the predictor guards, on 6.12"
+    return _saving(config, label, "getppid_loop", at_least=121)
+
+
+def filtered_getppid() -> Iterator[Figure]:
+    prefix = words(program("tools/filtered"), "deny", "reboot")
+    return _saving(LAB, "a getppid under seccomp", "getppid_loop", at_least=100, prefix=prefix)
+
+
+def shared_site() -> Iterator[Figure]:
+    return _saving(LAB, "each of three syscalls from one site", "shared_site", at_least=100)
+
+
+def indirect_calls() -> Iterator[Figure]:
+    for targets in (16, 64):
+        label = f"a getppid and 8 calls to any of {targets} functions"
+        yield from _saving(LAB, label, "indirect_calls", targets, at_least=-60)
 
 
 def switch() -> Iterator[Figure]:

@@ -3,8 +3,15 @@
 from dataclasses import asdict, dataclass
 from typing import Literal
 
+from ub_eval.measure.sample import Sample
+
 HEADER = ("FIGURE", "KIND", ">MEASURED", "TARGET", "VERDICT", "NOTE")
 _FORMATS = {"%": "{:.1f}%", "% more": "{:+.2f}%", "x": "{:.2f}x", "s": "{:.2f} s", "": "{:,.0f}"}
+
+
+def slices_note(sample: Sample) -> str:
+    """A mitigated CPU pays for each slice in ways that the instruction clock does not see."""
+    return f"{sample.slices_per_syscall:.2f} slices a syscall"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ub_eval.bench.costs import LAB
-from ub_eval.bench.figure import Figure
+from ub_eval.bench.figure import Figure, slices_note
 from ub_eval.measure.nginx import Nginx, NginxLoad
 from ub_eval.measure.redis import Redis, RedisLoad
 from ub_eval.measure.sample import Sample, Variant
@@ -45,8 +45,9 @@ def _warm_request(service: Service, load: Load) -> Iterator[Figure]:
         "instructions",
         100 * (eager.cpu_per_operation / stock.cpu_per_operation - 1),
         "% more",
-        at_most=10,
-        note=f"{eager.cpu_per_operation:,.0f} against {stock.cpu_per_operation:,.0f}",
+        at_most=5,
+        note=f"{eager.cpu_per_operation:,.0f} against {stock.cpu_per_operation:,.0f}; "
+        f"{eager.share_bypassed:.1%} bypassed; {slices_note(eager)}",
     )
     yield Figure(
         f"warm translated instructions in tracing code, {service.name}",

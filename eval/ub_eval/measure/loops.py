@@ -46,6 +46,7 @@ def run_workload(
         elapsed_ns=figures["elapsed_ns"],
         syscalls=figures["syscalls"] if variant.group else figures.get("own_syscalls"),
         bypassed=figures["bypassed"],
+        slices=figures["all_slices"] if variant.group else None,
     ).checked(name)
 
 

@@ -15,6 +15,7 @@ _FLAGS = ("-O2", "-g", "-Wall", "-Wextra", "-Werror")
 _EXTRAS = {
     "fork_exec": ("-static",),  # or the lab would mostly time the opening of libc over 9p
     "raw_socket": ("sender.c",),
+    "tools/filtered": ("-lseccomp",),
     "tools/relay": ("../lkm/crossvm/calls.c", "-Wno-missing-field-initializers"),
     "uring_read": ("-luring",),
     "xdp_counter": ("sender.c", "-lbpf"),

@@ -33,6 +33,7 @@ class Sample:
     elapsed_ns: int | None = None
     syscalls: int | None = None  # unknown for stock, where nothing counts them
     bypassed: int = 0
+    slices: int | None = None  # each syscall that is bypassed ends one
     p50_us: float | None = None
     p99_us: float | None = None
     user_ns: int | None = None  # these two only in a profiled run
@@ -49,6 +50,10 @@ class Sample:
     @property
     def share_bypassed(self) -> float:
         return self.bypassed / self.syscalls if self.syscalls else 0
+
+    @property
+    def slices_per_syscall(self) -> float:
+        return (self.slices or 0) / self.syscalls if self.syscalls else 0
 
     def checked(self, what: str) -> "Sample":
         if self.variant is Variant.EAGER and not self.bypassed:

@@ -16,6 +16,7 @@ from ub_eval.measure.target import Target, builtin_cat, words
 _START_SECONDS = 600  # an eager start waits for every translation
 _MOST_WARM_UP_ROUNDS = 8
 _MOST_TRIES = 2
+_LEAST_SYSCALLS_PER_FALLBACK = 8
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ class Server:
             cpu_ns=used["cpu_ns"],
             syscalls=used["syscalls"] if variant.group else None,
             bypassed=used["bypassed"] if variant.group else 0,
+            slices=used["all_slices"] if variant.group else None,
             user_ns=self._user_ns() if profiled else None,
             translated_ns=used["slice_ns"] if profiled else None,
         ).checked(self.name)
@@ -129,8 +131,7 @@ class Server:
             after = Counter(self.totals())
             used = after - before
             earlier, requests = requests, self.target.answered_requests()
-            # Tracing code starts a new slice at every return.
-            is_optimised = used["slices"] <= 2 * used["syscalls"]
+            is_optimised = used["tracing_slices"] * _LEAST_SYSCALLS_PER_FALLBACK <= used["syscalls"]
             if requests == earlier and is_optimised and not after["undecided"]:
                 return
 

@@ -14,12 +14,14 @@ BUDGET, JUMPS, TRACING = "the budget", "jumps, entries and exits", "tracing imag
 
 _BY_FRAME_OFFSET = {
     fmt.FRAME_FS_BASE: SUMS,
+    fmt.FRAME_GS_BASE: SUMS,
     fmt.FRAME_LOW_MASK: CONFINEMENT,
     fmt.FRAME_HIGH_MASK: CONFINEMENT,
     fmt.FRAME_POISON: CONFINEMENT,
     fmt.FRAME_BUDGET: BUDGET,
 }
 _SCRATCH = (Register.R10, Register.R11)
+_ENTRY = (Register.R11D, Register.R10D)
 _RCX_AND_R10 = {Register.RCX, Register.R10}
 
 
@@ -30,7 +32,8 @@ def _purpose(one: Instruction, previous: Instruction, previous_purpose: str) -> 
     if one.flow_control == FlowControl.CONDITIONAL_BRANCH:
         tests_ours = previous.mnemonic in (Mnemonic.TEST, Mnemonic.SUB, Mnemonic.CMP)
         return previous_purpose if tests_ours else PROGRAM
-    if one.is_jmp_short_or_near or Mnemonic.ENDBR64 in (one.mnemonic, previous.mnemonic):
+    is_entry = (one.op0_register, one.op1_register) == _ENTRY
+    if one.is_jmp_short_or_near or is_entry or one.mnemonic == Mnemonic.INT3:
         return JUMPS
     if one.memory_base == Register.RSP:
         is_transfer = one.mnemonic == Mnemonic.MOV and not registers.isdisjoint(_SCRATCH)

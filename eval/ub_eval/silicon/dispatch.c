@@ -140,6 +140,8 @@ static void start_path(void)
 		load_program((__u64)ub_exit_empty);
 	} else {
 		FRAME(FS_BASE) = ub_control.fs_base;
+		FRAME(GS_BASE) = ub_control.gs_base;
+		FRAME(FLAGS) = program->flags & ~(UB_STATUS_FLAGS | FLAG_TRAP);
 		FRAME(BUDGET) = ub_control.budget;
 		FRAME(TRACE_COUNT) = ub_control.trace_count;
 		FRAME(TRACE_RING) = (__u64)ub_trace;
@@ -262,6 +264,7 @@ void ub_begin_single_run(void)
 	ub_control.exit_reason = UB_GO_ON;
 	ub_control.signal = ub_control.slices = ub_control.steps = 0;
 	ub_syscall(SYS_arch_prctl, ARCH_SET_FS, ub_control.fs_base, 0, 0, 0, 0);
+	ub_syscall(SYS_arch_prctl, ARCH_SET_GS, ub_control.gs_base, 0, 0, 0, 0);
 	asm volatile("xrstor64 %0" : : "m"(ub_vectors), "a"(VECTOR_COMPONENTS), "d"(0));
 	start_path();
 	if (ub_control.mode == MODE_NATIVE) {

@@ -26,6 +26,7 @@ class Control(Structure):
         ("until", Cpu),
         ("until_flags", c_uint64),
         ("fs_base", c_uint64),
+        ("gs_base", c_uint64),
         ("mode", c_uint64),
         ("step_limit", c_uint64),
         ("budget", c_uint64),

@@ -59,7 +59,7 @@ class Loader:
             point = self._point_count + link.point
             if link.kind == LinkKind.FAULT:
                 faults += _FAULT.pack(self._used + link.offset, point)
-            else:
+            elif link.kind != LinkKind.CHARGE:  # with interrupts on, one budget serves a whole path
                 code[link.offset : link.offset + 4] = self._resolve(code, link, point)
 
         return self._install(code, faults, points, entries)

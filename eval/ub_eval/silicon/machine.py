@@ -17,6 +17,7 @@ DIRECTION_FLAG = 0x400
 DEFAULT_MXCSR = 0x1F80
 
 _FIXED_FLAGS = 0x202
+_PASSING_FLAGS = 0x10100  # RF after a fault, and TF while single-stepping
 _SYS_MMAP = 9
 _MAP_FIXED_NOREPLACE = 0x100000
 _STEP_LIMIT = 200_000
@@ -29,9 +30,10 @@ VECTOR_BYTES = 256 + VECTOR_STATE_SIZE - _LEGACY_AREA.size
 class State:
     ip: int
     registers: list[int]  # in encoding order
-    flags: int  # the status flags and DF
+    flags: int  # the status flags, DF, NT and ID
     vectors: bytes  # the XMM registers, then the rest of xsave's area
     fs_base: int
+    gs_base: int = 0
     mxcsr: int = DEFAULT_MXCSR
     memory: dict[int, bytes] = field(default_factory=dict)
 
@@ -79,7 +81,8 @@ class Machine(RunnerProcess):
     def _run(self, mode: Mode, state: State, step_limit: int = 0) -> Stop:
         control = self.control
         _store(control.program, state)
-        control.mode, control.step_limit, control.fs_base = mode, step_limit, state.fs_base
+        control.mode, control.step_limit = mode, step_limit
+        control.fs_base, control.gs_base = state.fs_base, state.gs_base
         legacy = _LEGACY_AREA.pack(state.mxcsr, state.vectors[:256], self._vector_components)
         self.write(self.address("ub_vectors"), legacy + state.vectors[256:])
         for address, data in state.memory.items():
@@ -92,9 +95,10 @@ class Machine(RunnerProcess):
         final = State(
             ip=control.program.ip,
             registers=control.program.regs[:],
-            flags=control.program.flags & (STATUS_FLAGS | DIRECTION_FLAG),
+            flags=control.program.flags & ~(_FIXED_FLAGS | _PASSING_FLAGS),
             vectors=xmm + area[_LEGACY_AREA.size :],
             fs_base=state.fs_base,
+            gs_base=state.gs_base,
             mxcsr=mxcsr,
             memory={
                 address: self.read(address, len(data)) for address, data in state.memory.items()

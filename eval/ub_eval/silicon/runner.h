@@ -64,7 +64,7 @@ struct control {
 	struct cpu program;
 	struct cpu until;	/* a stepped single run stops in this state */
 	__u64 until_flags;	/* those that must match there */
-	__u64 fs_base;
+	__u64 fs_base, gs_base;
 	__u64 mode;
 	__u64 step_limit;	/* not zero: single-step, and count the instructions */
 	__u64 budget;

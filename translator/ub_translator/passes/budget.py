@@ -7,20 +7,19 @@ from ub_translator import ir, sequences
 from ub_translator.analyses.flow import Shape, outermost_loops
 from ub_translator.format import ExitReason
 from ub_translator.ir import ALWAYS, Block, Op
-from ub_translator.pieces import assemble
 
-_SAVE_FLAGS = ir.fixed(assemble("mov r10, rax; lahf; seto al"))
-_RESTORE_FLAGS = ir.fixed(assemble("add al, 127; sahf; mov rax, r10"))
+_SAVE_FLAGS = ir.fixed(sequences.SAVE_FLAGS)
+_RESTORE_FLAGS = ir.fixed(sequences.RESTORE_FLAGS)
 _CHARGE_SIZE = len(sequences.charge(fmt.MAX_DEBT)) + ir.NEAR_BRANCH_SIZE
 _KEEPING_FLAGS_SIZE = _CHARGE_SIZE + _SAVE_FLAGS.debt + _RESTORE_FLAGS.debt
-_COLD_DEBT = fmt.MAX_DEBT - 64  # cold code only leaves, so its labels can allow anything
+_COLD_DEBT = fmt.MAX_DEBT - 32  # cold code only leaves, so its labels can allow anything
 
-_LONGEST_RUN = 4096  # without a charge
+_LONGEST_RUN = 1024  # without a charge
 # Debt that is cleared inside a loop is paid again on every way round. So a loop keeps the debt
 # that it was entered with, and that is cleared beforehand if it is above these.
-_HIGHEST_AT_OUTER_LOOP, _HIGHEST_AT_INNER_LOOP = 2048, 6144
+_HIGHEST_AT_OUTER_LOOP, _HIGHEST_AT_INNER_LOOP = 512, 1536
 # A join bills every way in for the longest, so a quieter one pays for itself past this.
-_JOIN_SLACK = 256
+_JOIN_SLACK = 128
 
 
 @dataclass(slots=True)

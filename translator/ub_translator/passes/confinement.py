@@ -1,5 +1,6 @@
 """Puts a check in front of each access whose registers the verifier would not trust."""
 
+from dataclasses import replace
 from functools import cache
 
 from ub_translator import format as fmt
@@ -10,8 +11,6 @@ from ub_translator.format import ExitReason
 from ub_translator.ir import Instruction, Op
 from ub_translator.pieces import assemble
 from ub_translator.registers import HOMES, NAMES, R10
-
-_IF_WILD = ir.exit_for(ExitReason.FAULT, ir.NOT_EQUAL)
 
 
 def confine_pointers(shape: Shape) -> None:
@@ -35,17 +34,18 @@ def zero_extension(register: int) -> Instruction:
 
 
 def check(op: Op, register: int) -> list[Op]:
-    """Hands back at `op` if the register is wild, and confines it. Live flags cost it r10."""
-    probe, test, mask = _checks(register)
+    """Leaves at `op` if the register is wild, and confines it. Live flags cost it r10."""
+    probe, test, if_wild, mask = _checks(register, op.instruction.destination)
     if op.flags_are_live:
         return [op.before(probe)]
-    return [op.before(test), op.after(_IF_WILD, op.ip), op.after(mask)]
+    return [op.before(test), op.after(if_wild, op.ip), op.after(mask)]
 
 
 @cache
-def _checks(register: int) -> tuple[Instruction, Instruction, Instruction]:
+def _checks(register: int, reason: int) -> tuple[Instruction, ...]:
     return (
-        ir.fixed(sequences.confine(register), 1 << R10, may_trap=True),
+        replace(ir.fixed(sequences.confine(register), 1 << R10, may_trap=True), destination=reason),
         ir.fixed(assemble(f"test [rsp+{fmt.FRAME_HIGH_MASK}], {NAMES[register]}")),
+        ir.exit_for(ExitReason(reason), ir.NOT_EQUAL),
         ir.fixed(sequences.mask(register)),
     )

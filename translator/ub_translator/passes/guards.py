@@ -6,7 +6,7 @@ elsewhere the comparison is left to `passes.flagless`.
 
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from iced_x86 import Code, Mnemonic
 
@@ -16,6 +16,7 @@ from ub_translator.forms import CODE_NAMES, LOGIC, Form, describe
 from ub_translator.ir import Block, Instruction, Kind, Op
 from ub_translator.passes.flagless import IF_R11_DIFFERS, SAVE_RCX
 from ub_translator.passes.stack import plain_stack_move
+from ub_translator.predictions import END_SEARCH, END_SEARCH_WITH_DEAD_FLAGS
 from ub_translator.registers import CONSTANT, HOMES, R10, SCRATCH_MASK, STACK
 
 Recipe = list[Instruction]  # sets the flags to what they are
@@ -30,6 +31,9 @@ def write_guards(shape: Shape) -> None:
         for guard in [op for op in ops if op.target and op.instruction.kind is Kind.GUARD]:
             recipe = _recipe(islice(leading_up_to(shape, block, guard), _FARTHEST))
             _write(ops, ops.index(guard), recipe, is_loaded=False)
+        for op, following in pairwise(ops):
+            if op.instruction is END_SEARCH and not following.flags_are_live:
+                op.instruction = END_SEARCH_WITH_DEAD_FLAGS
 
 
 def _write(ops: list[Op], position: int, recipe: Recipe | None, *, is_loaded: bool) -> None:

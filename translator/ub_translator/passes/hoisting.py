@@ -1,20 +1,25 @@
 """Checks a pointer earlier than its access where that saves checks.
 
 That is before a copy, if both registers will be used, and on the quieter ways into a join or a
-loop, if the busiest has the check already. A wild value only hands back a little early.
+loop, if the busiest has the check already.
 
-The general layer is left alone. What one caller keeps a pointer in, the next may keep a hash in,
-and that one would be handed back at every call.
+Such a check can fail although the program would never have used the value as a pointer. The path
+then goes on in other code for the same address, and the next profile has a path that starts there,
+where no check is made early again. The general layer has none either: what one caller keeps a
+pointer in, the next may keep a hash in.
 """
+
+from collections.abc import Container
 
 from ub_translator.analyses.facts import SOMETIMES_SHIFT, future_pointers, known_facts
 from ub_translator.analyses.flow import Edge, Shape
+from ub_translator.format import ExitReason
 from ub_translator.ir import Block, Op, needing
 from ub_translator.passes.edges import add_to_edge
 from ub_translator.registers import HOMES, HOST_COUNT
 
 
-def hoist_checks(blocks: list[Block], shape: Shape) -> None:
+def hoist_checks(blocks: list[Block], shape: Shape, starts: Container[int]) -> None:
     wanted, facts = future_pointers(shape), known_facts(shape)
     at_branch = {
         op: state
@@ -24,10 +29,10 @@ def hoist_checks(blocks: list[Block], shape: Shape) -> None:
     }
     hot = [block for block in shape.order if not block.is_general]
     for block in hot:
-        _check_before_copies(block, wanted[block], facts[block])
+        _check_before_copies(block, wanted[block], facts[block], starts)
     for block in hot:
         arrivals = shape.arrivals[block]
-        if len(arrivals) > 1 and not block.is_entry:
+        if len(arrivals) > 1 and not block.is_entry and block.ip not in starts:
             source, busiest = max(arrivals, key=lambda edge: edge.branch.weight)
             # What stays confined round a loop is a pointer, even if some turns do not use it.
             is_loop = shape.rank[source] >= shape.rank[block]
@@ -37,18 +42,21 @@ def hoist_checks(blocks: list[Block], shape: Shape) -> None:
                 _check_on_edge(blocks, edge, missing & ~at_branch[edge.branch])
 
 
-def _check_before_copies(block: Block, wanted: list[int], facts: list[int]) -> None:
+def _check_before_copies(
+    block: Block, wanted: list[int], facts: list[int], starts: Container[int]
+) -> None:
     ops: list[Op] = []
     for index, op in enumerate(block.ops):
         source, result = op.instruction.source, op.instruction.result
         if source & HOMES & ~facts[index] and source != result and op.is_exact:
             both = source | result
-            if wanted[index + 1] & both == both:
-                ops.append(op.before(needing(source.bit_length() - 1)))
+            if wanted[index + 1] & both == both and op.ip not in starts:
+                ops.append(op.before(needing(source.bit_length() - 1, ExitReason.MISSING)))
         ops.append(op)
     block.ops = ops
 
 
 def _check_on_edge(blocks: list[Block], edge: Edge, registers: int) -> None:
     if registers:
-        add_to_edge(blocks, edge, [needing(n) for n in range(HOST_COUNT) if registers >> n & 1])
+        checks = [needing(n, ExitReason.MISSING) for n in range(HOST_COUNT) if registers >> n & 1]
+        add_to_edge(blocks, edge, checks)

@@ -20,7 +20,7 @@ def keep_narrow_indexes(shape: Shape) -> None:
 
 def _direct(address: Address, narrow: int) -> Address | None:
     base, index = address.base, address.index
-    if index is None or address.thread_local or address.truncated:
+    if index is None or address.segment or address.truncated:
         return None
     if not narrow >> index & 1:
         if base is None or base == STACK or address.scale > 1 or not narrow >> base & 1:

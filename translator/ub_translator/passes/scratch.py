@@ -244,9 +244,7 @@ class _Assignment:
             base = self._fetch(op, base, 1 << self._find(index) if index in SLOT_OFFSETS else 0)
         if index in SLOT_OFFSETS:
             index = self._fetch(op, index, 0 if base is None else 1 << base)
-        return Address(
-            base, address.displacement, index, address.scale, False, address.thread_local
-        )
+        return Address(base, address.displacement, index, address.scale, False, address.segment)
 
     def _accessible(self, op: Op, form: Form, address: Address) -> Address:
         """An address that the verifier accepts. It takes one scratch at most."""
@@ -311,17 +309,17 @@ class _Assignment:
         return Address(scratch, rest)
 
     def _add_up(self, op: Op, address: Address, allowed: tuple[int, ...]) -> int:
-        terms = self._fetched(op, address._replace(thread_local=False))
+        terms = self._fetched(op, address._replace(segment=0))
         is_one_term = terms.index is None and not address.truncated
-        if not (address.thread_local and is_one_term):
+        if not (address.segment and is_one_term):
             scratch = self._choose(allowed)
             text = "lea r8d, [r8]" if address.truncated else "lea r8, [r8]"
             self._add(op.after(ir.own(text, scratch, address=terms)))
-            if not address.thread_local:
+            if not address.segment:
                 return scratch
             terms = Address(scratch)
-        fs_base = _other(terms.base) if terms.base in _EITHER else self._choose(allowed)
-        self._add(op.after(ir.load(fs_base, ir.in_frame(fmt.FRAME_FS_BASE))))
-        scratch = fs_base if fs_base in allowed else allowed[0]
-        self._add(op.after(ir.lea(scratch, terms._replace(index=fs_base))))
+        base = _other(terms.base) if terms.base in _EITHER else self._choose(allowed)
+        self._add(op.after(ir.load(base, ir.in_frame(address.segment))))
+        scratch = base if base in allowed else allowed[0]
+        self._add(op.after(ir.lea(scratch, terms._replace(index=base))))
         return scratch

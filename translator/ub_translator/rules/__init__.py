@@ -6,6 +6,7 @@ from iced_x86 import Decoder, FlowControl, Mnemonic
 
 from ub_translator.rules import branches, operands, stack, strings
 from ub_translator.rules.steps import HAND_BACK, NO_STEPS, Rule, UnsupportedError
+from ub_translator.sequences import ENDBR64
 
 # No program can tell that these did not run. DF is always clear, so `cld` is one of them, and
 # `rdssp` does nothing without a shadow stack, with which no slice starts.
@@ -31,6 +32,8 @@ def rule_for(code: bytes) -> Rule:
         return HAND_BACK
     if instruction.mnemonic in _DROPPED:
         return Rule(NO_STEPS)
+    if ENDBR64 in code:
+        return HAND_BACK
     try:
         if instruction.flow_control != FlowControl.NEXT:
             return branches.rewrite(instruction, code)

@@ -2,7 +2,7 @@
 
 from iced_x86 import Code, Instruction, Mnemonic, OpKind, Register
 
-from ub_translator.allowlist import allows_memory, is_allowed
+from ub_translator.allowlist import has_bit_offset, is_allowed
 from ub_translator.forms import Form, describe
 from ub_translator.image import ADDRESS
 from ub_translator.ir import Op, load_value, own, x86
@@ -18,6 +18,7 @@ from ub_translator.registers import (
     place_of,
     sized,
 )
+from ub_translator.rules import bits
 from ub_translator.rules.addresses import address_of
 from ub_translator.rules.steps import Rule, UnsupportedError
 
@@ -48,8 +49,8 @@ def _ordinary(instruction: Instruction) -> Rule:
 
     address = None
     if has_address:
-        if not allows_memory(instruction.code):
-            raise UnsupportedError
+        if has_bit_offset(instruction.code):
+            return bits.rewrite(instruction)
         is_atomic = instruction.has_lock_prefix or instruction.mnemonic == Mnemonic.XCHG
         address = address_of(instruction, is_atomic=is_atomic)
     instruction.segment_prefix = Register.NONE

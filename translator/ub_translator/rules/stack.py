@@ -2,6 +2,7 @@
 
 from iced_x86 import Code, Instruction, OpKind
 
+from ub_translator import format as fmt
 from ub_translator import ir
 from ub_translator.ir import Op, fixed, lea, load, move, on_stack, own, store
 from ub_translator.pieces import Address, assemble, signed
@@ -9,11 +10,11 @@ from ub_translator.registers import NUMBER, R11, RAX, RBP, SCRATCH_MASK, STACK, 
 from ub_translator.rules.addresses import address_of
 from ub_translator.rules.steps import Rule, UnsupportedError
 
-# The module starts no slice unless the other flags are just IF and the reserved bit.
+# lahf and the frame's other flags both have the reserved bit.
 _FLAGS_INTO_R11 = fixed(
     assemble(
-        "mov r10, rax; lahf; seto al; movzx r11d, al; movzx eax, ah; lea r11d, [r11*8+2];"
-        "rorx r11d, r11d, 24; lea r11d, [r11+rax]; mov rax, r10"
+        "mov r10, rax; lahf; seto al; movzx r11d, al; movzx eax, ah; rorx r11d, r11d, 21;"
+        f"lea r11d, [r11+rax-2]; mov rax, [rsp+{fmt.FRAME_FLAGS}]; lea r11, [r11+rax]; mov rax, r10"
     ),
     SCRATCH_MASK | 1 << RAX,
     reads_flags=True,
