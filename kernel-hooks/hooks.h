@@ -97,7 +97,7 @@ u64 ub_task_program(void);
 
 /* ticks.c */
 extern const char ub_after_slice[];
-int ub_ticks_init(const void *loop, const void *loop_end);
+int ub_ticks_init(const void *loop, const void *loop_end, void (*on_user_tick)(unsigned long ip));
 void ub_ticks_exit(void);
 void ub_ticks_end_slice(void);
 

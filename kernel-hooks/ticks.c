@@ -13,6 +13,7 @@
 #include "hooks.h"
 
 static unsigned long loop_start __ro_after_init, loop_size __ro_after_init;
+static void (*tell_of_user_tick)(unsigned long ip) __ro_after_init;
 
 /* local_irq_enable() at an address of its own. An interrupt waits one instruction after sti. */
 noinline __noclone void ub_ticks_end_slice(void)
@@ -27,8 +28,10 @@ static int on_tick(struct kprobe *probe, struct pt_regs *arguments)
 {
 	struct pt_regs *regs = get_irq_regs();
 
-	if (regs && !user_mode(regs) &&
-	    (regs->ip == (unsigned long)ub_after_slice || regs->ip - loop_start < loop_size))
+	if (regs && user_mode(regs))
+		tell_of_user_tick(regs->ip);
+	else if (regs &&
+		 (regs->ip == (unsigned long)ub_after_slice || regs->ip - loop_start < loop_size))
 		arguments->si = true;
 	return 0;
 }
@@ -36,10 +39,11 @@ static int on_tick(struct kprobe *probe, struct pt_regs *arguments)
 static struct kprobe probe = { .symbol_name = "account_process_tick", .pre_handler = on_tick };
 
 /* The fast loop lets interrupts in only at the end of a slice. */
-int ub_ticks_init(const void *loop, const void *loop_end)
+int ub_ticks_init(const void *loop, const void *loop_end, void (*on_user_tick)(unsigned long ip))
 {
 	int error;
 
+	tell_of_user_tick = on_user_tick;
 	loop_start = (unsigned long)loop;
 	loop_size = loop_end - loop;
 	error = register_kprobe(&probe);

@@ -22,6 +22,7 @@
 #include "space/background.h"
 #include "space/eviction.h"
 #include "thread/lifetime.h"
+#include "thread/profiler.h"
 
 static void on_task_exit(void)
 {
@@ -71,7 +72,7 @@ static int __init ub_init(void)
 	error = ub_background_init();
 	if (error)
 		goto undo_spaces;
-	error = ub_ticks_init(ub_run_code, ub_run_code_end);
+	error = ub_ticks_init(ub_run_code, ub_run_code_end, ub_profiler_note_native_tick);
 	if (error)
 		goto undo_background;
 	error = ub_tasks_init(&task_events);
@@ -128,10 +129,10 @@ static void __exit ub_exit(void)
 	ub_switch_set(false);
 	/* A thread may still be in the trampoline, or just past the end of its lease. */
 	synchronize_rcu_tasks();
+	ub_ticks_exit();
 	ub_tasks_exit();
 	ub_threads_exit();
 	ub_uploads_exit();
-	ub_ticks_exit();
 	ub_background_exit();
 	ub_spaces_exit();
 	mmu_notifier_synchronize();
@@ -143,4 +144,4 @@ module_init(ub_init);
 module_exit(ub_exit);
 MODULE_DESCRIPTION("Runs the verified user code between hot syscalls inside the kernel");
 MODULE_LICENSE("GPL");
-MODULE_VERSION("0.2.0");
+MODULE_VERSION("0.3.0");

@@ -92,7 +92,8 @@ def add_python(root: Path) -> None:
 
 
 def add_service(root: Path) -> None:
-    write(root / "lib/systemd/system/ubypass.service", template("ubypass.service"))
+    for unit in ("ubypass.service", "ubypass-module.service"):
+        write(root / "lib/systemd/system" / unit, template(unit))
     write(root / "etc/ubypass/ubypass.toml", template("ubypass.toml"))
 
 

@@ -2,4 +2,4 @@
 
 import ub_translator.aliases  # noqa: F401  (keeps released import paths working)
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

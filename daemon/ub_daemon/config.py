@@ -17,6 +17,7 @@ DEFAULT_FILE = Path("/etc/ubypass/ubypass.toml")
 LOG_LEVELS = ("debug", "info", "warning", "error")
 _LARGEST_FILE = 1 << 20
 _CGROUP_MOUNT = "/sys/fs/cgroup/"
+_EVERYONE = "allow.everyone"
 LOOPBACK = "127.0.0.1"
 # A space may well belong to a path, but not if another path follows it.
 _SEPARATOR_IN_PATH, _SEPARATOR_IN_NAME = r"\s*[,;|]\s*|\s+(?=/)", r"\s*[,;|]\s*|\s+"
@@ -121,7 +122,7 @@ class Setting(NamedTuple):
 
     @property
     def is_list(self) -> bool:
-        return self.key.startswith(("allow.", "deny."))
+        return self.key.startswith(("allow.", "deny.")) and self.key != _EVERYONE
 
     @property
     def flag(self) -> str:
@@ -155,6 +156,7 @@ def _tunable(name: str, tunable: Tunable) -> Setting:
 
 _TABLE = [
     *_rules("allow", "accelerate only"),
+    Setting(_EVERYONE, _switch, "", "accelerate every user's programs, and containers"),
     *_rules("deny", "never accelerate"),
     *(_tunable(name, tunable) for name, tunable in TUNABLES.items()),
     Setting("cache.directory", _folder, "DIR", "where translations are kept"),
@@ -171,7 +173,9 @@ class Config(NamedTuple):
 
     @property
     def policy(self) -> Policy:
-        return Policy(allow=Rules(**self._table("allow")), deny=Rules(**self._table("deny")))
+        allow = self._table("allow")
+        everyone = bool(allow.pop("everyone", False))
+        return Policy(Rules(**allow), Rules(**self._table("deny")), everyone)
 
     @property
     def tunables(self) -> dict[str, int]:
@@ -231,6 +235,11 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     group.add_argument("--config", type=Path, metavar="FILE", help=f"default: {DEFAULT_FILE}")
     for setting in SETTINGS.values():
+        if setting.key == _EVERYONE:
+            group.add_argument(
+                setting.flag, dest=setting.key, action="store_const", const=1, help=setting.help
+            )
+            continue
         group.add_argument(
             setting.flag,
             dest=setting.key,

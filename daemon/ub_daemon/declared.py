@@ -42,7 +42,10 @@ STATS = {
     "requests": Stat("counter", "requests", "Requests made of the daemon"),
     "requests_dropped": Stat("counter", "requests_dropped", "Requests lost to a full queue"),
     "images_loaded": Stat("counter", "images_loaded", "Images accepted"),
-    "images_refused": Stat("counter", "images_refused", "Images refused"),
+    "images_refused": Stat("counter", "images_refused", "Images that were bad"),
+    "images_unused": Stat(
+        "counter", "images_unused", "Good images that their process could not take"
+    ),
     "images_invalidated": Stat("counter", "images_invalidated", "Images whose code changed"),
     "arena_full": Stat("counter", "arena_full", "Images that found the arena full"),
     "arena_reuses": Stat(
@@ -56,6 +59,7 @@ STATS = {
     "measured_ns": Stat("counter", "measured_cpu_seconds", "CPU time of tracked threads"),
     "saved_ns": Stat("gauge", "saved_cpu_seconds", "CPU time saved; a loss is negative"),
     "saved_margin_ns": Stat("counter", "saved_cpu_margin_seconds", "Uncertainty of that"),
+    "daemon_ns": Stat("counter", "daemon_cpu_seconds", "CPU time that translating took"),
     "comparisons": Stat("counter", "comparisons", "Pairs of translated and native windows"),
     "ordinary_fastcalls": Stat(
         "counter", "ordinary_fastcalls", "Fastcalls that took the ordinary syscall path"

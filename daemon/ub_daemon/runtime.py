@@ -18,6 +18,7 @@ LOG_FILE = FOLDER / "daemon.log"
 COUNTERS_FILE = FOLDER / "counters.json"
 HEALTH_FILE = FOLDER / "health.json"
 STATE_FILE = FOLDER / "state.json"  # the settings in force, and how the last reload went
+SWITCHES_FILE = FOLDER / "switches.json"
 DAEMON_NAME = "ubypassd"
 _GRACE_SECONDS = 10
 _READ_ATTEMPTS = 3

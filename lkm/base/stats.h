@@ -20,7 +20,9 @@
 	X(REQUESTS_DROPPED, requests_dropped, counter, requests_dropped, \
 	  "Requests lost to a full queue") \
 	X(IMAGES_LOADED, images_loaded, counter, images_loaded, "Images accepted") \
-	X(IMAGES_REFUSED, images_refused, counter, images_refused, "Images refused") \
+	X(IMAGES_REFUSED, images_refused, counter, images_refused, "Images that were bad") \
+	X(IMAGES_UNUSED, images_unused, counter, images_unused, \
+	  "Good images that their process could not take") \
 	X(IMAGES_INVALIDATED, images_invalidated, counter, images_invalidated, \
 	  "Images whose code changed") \
 	X(ARENA_FULL, arena_full, counter, arena_full, "Images that found the arena full") \
@@ -37,6 +39,7 @@
 	X(SAVED_NS, saved_ns, gauge, saved_cpu_seconds, "CPU time saved; a loss is negative") \
 	X(SAVED_MARGIN_NS, saved_margin_ns, counter, saved_cpu_margin_seconds, \
 	  "Uncertainty of that") \
+	X(DAEMON_NS, daemon_ns, counter, daemon_cpu_seconds, "CPU time that translating took") \
 	X(COMPARISONS, comparisons, counter, comparisons, \
 	  "Pairs of translated and native windows") \
 	X(ORDINARY_FASTCALLS, ordinary_fastcalls, counter, ordinary_fastcalls, \

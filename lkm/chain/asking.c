@@ -3,6 +3,9 @@
 #include "../thread/profiler.h"
 #include "asking.h"
 
+/* Each path shows only its first miss, so a request waits until many have had their say. */
+#define MISSES_PER_BATCH 128
+
 /* Returns true if the thread should look again for what it asked for. */
 static bool ask(struct ub_chain *chain, enum ub_request_kind kind, unsigned long ip)
 {
@@ -10,9 +13,12 @@ static bool ask(struct ub_chain *chain, enum ub_request_kind kind, unsigned long
 
 	/* The daemon can be tracked before it says what it is, and must not wait for itself. */
 	if (ub_request_from_daemon())
-		return !ub_space_deny(chain->space);
-	if (ub_request_make(request, kind, ip))
+		return !ub_space_deny_current(chain->space);
+	if (ub_request_make(request, kind, ip)) {
 		ub_profiler_note_request(chain->thread);
+		if (kind == UB_REQUEST_TRANSLATE)
+			ub_wanted_note_request(&chain->space->wanted);
+	}
 	return ub_chain_may_sleep(chain) && ub_request_wait(request);
 }
 
@@ -20,11 +26,18 @@ static bool ask(struct ub_chain *chain, enum ub_request_kind kind, unsigned long
 static bool is_worth_asking(const struct ub_chain *chain)
 {
 	struct ub_space *space = chain->space;
-	bool eager = ub_chain_is_eager(chain);
+	bool optimised = ub_space_is_optimised(space), eager = ub_chain_is_eager(chain);
 
-	if (!ub_space_is_optimised(space) || (eager && READ_ONCE(space->trace.has_completed)))
+	if (!optimised)
+		ub_trace_note_gap(&space->trace);
+	if (eager && (!optimised || READ_ONCE(space->trace.has_completed)))
 		return true;
-	return ub_misses_count(&space->misses, chain->regs->ip, eager);
+	if (!eager)
+		ub_wanted_note_miss(&space->wanted, chain->regs);
+	if (optimised)
+		return ub_misses_count(&space->misses, chain->regs->ip, eager);
+	/* The first answer may be the optimised image of an earlier run. */
+	return !READ_ONCE(space->request.count) || READ_ONCE(space->wanted.misses) >= MISSES_PER_BATCH;
 }
 
 /* The code at regs->ip is missing. Returns true if the thread should look again. */
@@ -35,6 +48,20 @@ bool ub_ask_for_code(struct ub_chain *chain, bool asked_before)
 		return true;
 	ub_profiler_note_miss(chain->thread);
 	return false;
+}
+
+/*
+ * The daemon has not judged the thread's credentials. It does with any request, so one that would
+ * ask for code next asks for that. Returns true if the thread should look again.
+ */
+bool ub_ask_for_verdict(struct ub_chain *chain)
+{
+	const struct ub_space *space = chain->space;
+
+	if (READ_ONCE(space->request.count) || READ_ONCE(space->bindings.image_count) ||
+	    READ_ONCE(space->parent))
+		return ask(chain, UB_REQUEST_JUDGE, 0);
+	return ub_ask_for_code(chain, false);
 }
 
 /* Here and below a thread does not wait for the lock, since its fallbacks will bring it back. */
@@ -65,7 +92,12 @@ void ub_ask_with_trace(struct ub_chain *chain)
 	if (ub_request_is_open(&space->request) && !ub_chain_is_eager(chain))
 		return;
 	if (!READ_ONCE(space->trace.of_fallbacks)) {
-		ask(chain, UB_REQUEST_OPTIMISE, 0);
+		unsigned long missing = READ_ONCE(space->wanted.latest);
+
+		if (missing && ub_trace_has_many_gaps(&space->trace))
+			ask(chain, UB_REQUEST_TRANSLATE, missing);
+		else
+			ask(chain, UB_REQUEST_OPTIMISE, 0);
 	} else if (ub_request_is_open(&space->request) ||
 		   !ub_fallbacks_dominate(&thread->fallbacks, thread->totals.syscalls)) {
 		ask(chain, UB_REQUEST_EXTEND, 0);

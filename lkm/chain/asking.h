@@ -6,6 +6,7 @@
 #include "context.h"
 
 bool ub_ask_for_code(struct ub_chain *chain, bool asked_before);
+bool ub_ask_for_verdict(struct ub_chain *chain);
 void ub_ask_with_trace(struct ub_chain *chain);
 void ub_fallback_count(struct ub_chain *chain);
 

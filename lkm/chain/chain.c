@@ -101,7 +101,7 @@ static enum ub_exit begin_path(struct ub_chain *chain)
 	/* The path before counts even if it ended in a hand-back, or has led to a cold site. */
 	if (was_unoptimised && ub_space_is_optimised(space))
 		ub_fallback_count(chain);
-	if (ub_trace_is_ready(&space->trace))
+	if (ub_trace_is_ready(&space->trace) && !ub_space_is_paused(space))
 		ub_ask_with_trace(chain);
 	if (!ub_chain_is_eager(chain)) {
 		if (thread->mode != UB_MODE_RUNNING || !ub_profiler_keep_to_plan(thread) ||
@@ -137,7 +137,8 @@ static bool bars_translated_code(enum ub_exit reason)
 {
 	if (reason == UB_EXIT_MISSING)
 		return !ub_request_has_daemon();
-	return reason == UB_EXIT_OBSERVED || (reason == UB_EXIT_DISABLED && ub_setting(enabled));
+	return reason == UB_EXIT_OBSERVED || reason == UB_EXIT_STATE ||
+	       (reason == UB_EXIT_DISABLED && ub_setting(enabled));
 }
 
 /* The current thread's syscall has returned, and its result is in @regs. */
@@ -160,5 +161,5 @@ void ub_chain_follow(struct ub_thread *thread, struct pt_regs *regs)
 		ub_site_count_transition(chain.site);
 	ub_thread_count_exit(thread, reason, regs->ip);
 	if (bars_translated_code(reason))
-		ub_profiler_note_bar(thread);
+		ub_profiler_note_bar(thread, reason);
 }

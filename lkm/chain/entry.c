@@ -41,7 +41,7 @@ bool ub_chain_wants(struct pt_regs *regs, unsigned int nr)
 		return false;
 	if (ub_realtime_forbids()) {
 		ub_thread_count_exit(thread, UB_EXIT_STATE, regs->ip);
-		ub_profiler_note_bar(thread);
+		ub_profiler_note_bar(thread, UB_EXIT_STATE);
 		return false;
 	}
 	return ub_lease_use(thread);

@@ -22,9 +22,11 @@ void ub_slices_init(void)
 	ub_slice_cycles = (u64)tsc_khz * UB_SLICE_NS / NSEC_PER_MSEC;
 }
 
-static enum ub_exit check_cpu(const struct ub_chain *chain, unsigned long work)
+static enum ub_exit check_cpu(const struct ub_chain *chain, unsigned long work,
+			      enum ub_standing standing)
 {
-	if (!ub_setting(enabled) || READ_ONCE(chain->space->denied))
+	if (!ub_setting(enabled) || standing == UB_DENIED || ub_space_is_paused(chain->space) ||
+	    (standing == UB_ALLOWED && READ_ONCE(chain->space->denied)))
 		return UB_EXIT_DISABLED;
 	if (ub_work_ends_chain(work))
 		return UB_EXIT_SIGNAL;
@@ -88,18 +90,22 @@ static enum ub_exit prepare(struct ub_chain *chain, const u8 **code)
 	if (ub_state_only_resumes())
 		ub_boundary_resume(chain->regs);
 	for (;;) {
+		enum ub_standing standing = ub_thread_standing(chain->thread);
 		enum ub_exit reason;
 		unsigned long work;
-		bool stale;
+		bool stale, admitted;
 
 		local_irq_disable();
 		ub_slices_pay_attention();
 		work = ub_work_read();
-		reason = check_cpu(chain, work);
+		reason = check_cpu(chain, work, standing);
+		admitted = standing == UB_ALLOWED &&
+			   chain->thread->verdicts == READ_ONCE(space->admission.changes);
 		stale = ub_sources_are_stale(&space->sources);
 		forget_old_code(chain->thread, space);
 		*code = find_code(chain);
-		if (reason == UB_GO_ON && !ub_work_is_due(work) && !stale && *code > UB_REFUSED) {
+		if (reason == UB_GO_ON && admitted && !ub_work_is_due(work) && !stale &&
+		    *code > UB_REFUSED) {
 			ub_text_enter();
 			ub_work_load_vector_registers(work);
 			return UB_GO_ON;
@@ -110,6 +116,9 @@ static enum ub_exit prepare(struct ub_chain *chain, const u8 **code)
 			return reason;
 		if (ub_work_is_due(work)) {
 			ub_work_do(work, chain->regs);
+		} else if (!admitted) {
+			if (standing == UB_UNJUDGED && !ub_ask_for_verdict(chain))
+				return UB_EXIT_MISSING;
 		} else if (stale) {
 			if (!ub_chain_may_sleep(chain) || refreshes++ == MAX_REFRESHES) {
 				ub_background_refresh_soon(space);

@@ -148,13 +148,20 @@ ssize_t ub_report_hot_syscalls(char *page)
 
 static void add_space(struct text *text, const struct ub_space *space)
 {
+	const struct ub_request *request = &space->request;
+
 	add(text, "space\t%llu\t%u\t%u\t%d\t%d\t%d\n", space->id, READ_ONCE(space->bindings.image_count),
 	    READ_ONCE(space->bindings.granules) * UB_GRANULE_SIZE, ub_space_is_optimised(space),
 	    READ_ONCE(space->denied), ub_request_is_open(&space->request));
+	add(text, "warm-up\t%u\t%s\t%u\t%u\t%lld\t%d\n", READ_ONCE(request->count),
+	    ub_request_is_open(request) ? ub_request_kind_name(READ_ONCE(request->kind)) : "-",
+	    ub_wanted_count(&space->wanted), ub_trace_percent(&space->trace),
+	    atomic64_read(&space->daemon_ns), ub_space_is_paused(space));
 }
 
 static void add_thread(struct text *text, const struct ub_thread *thread)
 {
+	enum ub_exit bar = READ_ONCE(thread->profile.bar);
 	const struct ub_gain *gain = &thread->totals.gain;
 	struct ub_census census = census_of(thread);
 	const struct ub_exit_place *place;
@@ -162,6 +169,11 @@ static void add_thread(struct text *text, const struct ub_thread *thread)
 
 	add(text, "thread\t%d\t%s\t%llu\t%llu\n", task_pid_nr(thread->task),
 	    ub_profiler_mode_name(thread), thread->totals.syscalls, thread->totals.bypassed);
+	add(text, "slices\t%llu\n", thread->totals.slices + thread->totals.fast_slices);
+	if (READ_ONCE(thread->group))
+		add(text, "watched\n");
+	if (bar != UB_NO_BAR)
+		add(text, "barred\t%s\n", ub_exit_names[bar]);
 	if (gain->cpu_ns)
 		add(text, "gain\t%llu\t%lld\t%llu\t%llu\n", gain->cpu_ns, gain->saved_ns,
 		    gain->margin_ns, gain->comparisons);

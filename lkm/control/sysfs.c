@@ -19,6 +19,7 @@
 
 /* sysfs keeps no state for an open file, so a binary file takes its question from the offset. */
 #define PROCESS_STRIDE	4096
+#define WANTED_STRIDE	4096
 #define LOCATE_STRIDE	64
 
 static struct kobject *folder;
@@ -97,16 +98,29 @@ static ssize_t watch_store(struct kobject *kobj, struct kobj_attribute *file, co
 	return ub_group_start(thread, eager) ?: size;
 }
 
-static int command_space(const char *id_text, int (*command)(struct ub_space *space))
+struct space_command {
+	const char *prefix;
+	int (*run)(struct ub_space *space);
+	int (*run_with)(struct ub_space *space, u64 number);
+};
+
+static int command_space(const struct space_command *command, const char *text)
 {
 	struct ub_space *space;
+	u64 id, number;
+	char rest;
 	int error;
-	u64 id;
 
-	if (kstrtou64(id_text, 10, &id))
+	if (command->run ? kstrtou64(text, 10, &id) :
+			   sscanf(text, "%llu %llu %c", &id, &number, &rest) != 2)
 		return -EINVAL;
+	/* The work was done, even if for a process that has ended since. */
+	if (command->run_with == ub_space_bill)
+		ub_stat_add(DAEMON_NS, number);
 	space = ub_space_find(id);
-	error = space ? command(space) : -ESRCH;
+	if (!space)
+		return -ESRCH;
+	error = command->run ? command->run(space) : command->run_with(space, number);
 	ub_space_put(space);
 	return error;
 }
@@ -114,15 +128,15 @@ static int command_space(const char *id_text, int (*command)(struct ub_space *sp
 static ssize_t control_store(struct kobject *kobj, struct kobj_attribute *file, const char *text,
 			     size_t size)
 {
-	static const struct {
-		const char *prefix;
-		int (*run)(struct ub_space *space);
-	} commands[] = {
+	static const struct space_command commands[] = {
 		{ "done ", ub_space_answer },
 		{ "defer ", ub_space_defer },
 		{ "retry ", ub_space_retry },
 		{ "trace ", ub_space_retrace },
+		{ "allow ", ub_space_allow },
 		{ "deny ", ub_space_deny },
+		{ "pause ", .run_with = ub_space_pause },
+		{ "bill ", .run_with = ub_space_bill },
 	};
 	size_t i, length;
 
@@ -134,6 +148,10 @@ static ssize_t control_store(struct kobject *kobj, struct kobj_attribute *file, 
 		ub_profiler_forget_findings();
 		return ub_spaces_reset() ?: size;
 	}
+	if (sysfs_streq(text, "rejudge")) {
+		ub_profiler_forget_findings();
+		return ub_spaces_rejudge() ?: size;
+	}
 	if (sysfs_streq(text, "revoke")) {
 		ub_tables_revoke(NULL);
 		return size;
@@ -143,7 +161,7 @@ static ssize_t control_store(struct kobject *kobj, struct kobj_attribute *file, 
 	for (i = 0; i < ARRAY_SIZE(commands); i++) {
 		length = str_has_prefix(text, commands[i].prefix);
 		if (length)
-			return command_space(text + length, commands[i].run) ?: size;
+			return command_space(&commands[i], text + length) ?: size;
 	}
 	return -EINVAL;
 }
@@ -164,6 +182,16 @@ static ssize_t trace_read(struct file *file, struct kobject *kobj, ub_bin_attrib
 		result = ub_trace_read(&space->trace, buffer, offset % UB_TRACE_BYTES, size);
 	ub_space_put(space);
 	return result;
+}
+
+static ssize_t wanted_read(struct file *file, struct kobject *kobj, ub_bin_attribute *attr,
+			   char *buffer, loff_t offset, size_t size)
+{
+	struct ub_space *space = offset % WANTED_STRIDE ? NULL : ub_space_find(offset / WANTED_STRIDE);
+	size_t count = space ? ub_wanted_take(&space->wanted, (u64 *)buffer, size / sizeof(u64)) : 0;
+
+	ub_space_put(space);
+	return count * sizeof(u64);
 }
 
 static ssize_t process_read(struct file *file, struct kobject *kobj, ub_bin_attribute *attr,
@@ -204,6 +232,7 @@ static struct attribute *text_files[] = {
 static ub_bin_attribute *binary_files[] = {
 	BINARY_FILE(images, 0200, NULL, images_write),
 	BINARY_FILE(trace, 0400, trace_read, NULL),
+	BINARY_FILE(wanted, 0400, wanted_read, NULL),
 	BINARY_FILE(process, 0400, process_read, NULL),
 	BINARY_FILE(locate, 0400, locate_read, NULL),
 	NULL

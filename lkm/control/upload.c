@@ -103,7 +103,11 @@ static __printf(2, 3) int refuse(int error, const char *format, ...)
 	vsnprintf(last_refusal, sizeof(last_refusal), format, arguments);
 	spin_unlock(&uploads_lock);
 	va_end(arguments);
-	ub_stat_add(IMAGES_REFUSED, 1);
+	/* Anything else says nothing of the image, as when its process has ended. */
+	if (error == -EINVAL)
+		ub_stat_add(IMAGES_REFUSED, 1);
+	else
+		ub_stat_add(IMAGES_UNUSED, 1);
 	return error;
 }
 

@@ -78,14 +78,12 @@ bool ub_policy_step(struct ub_policy *policy, const struct ub_window *window, st
 		ub_begin_glance(policy, true);
 		return false;
 	}
-	if (window->spoilt || (!window->syscalls && !window->waiting && !window->barred))
+	if (window->spoilt || (!window->syscalls && !window->waiting))
 		return false;
 	policy->lifetime_ns += window->cpu_ns;
 	policy->requests += window->requests;
 	count_gain(policy, window, gain);
 
-	if (translated && window->barred)
-		return ub_give_up(policy, false);
 	if (translated && policy->stage > UB_STAGE_WARMING && !policy->leading_in &&
 	    needs_warming(policy, window)) {
 		warm_up_again(policy);

@@ -53,7 +53,7 @@ bool ub_after_survey(struct ub_policy *policy, const struct ub_window *window)
 
 	if (!window->optimised && policy->lifetime_ns < LONG_SHOT_AFTER_NS &&
 	    window->survey.prospect_ns * LEAST_PROSPECT < native_ns)
-		return ub_give_up(policy, true);
+		return ub_give_up(policy);
 	ub_begin_warm_up(policy);
 	return false;
 }
@@ -91,7 +91,7 @@ bool ub_after_warm_up(struct ub_policy *policy, const struct ub_window *window)
 		policy->warm_up_syscalls += window->syscalls;
 		if (is_futile(window) || policy->requests >= WARM_UP_REQUESTS ||
 		    policy->stake_ns > (__u64)WARM_UP_TRANSITIONS * window->prices.assumed_ns)
-			return ub_give_up(policy, true);
+			return ub_give_up(policy);
 	}
 	if (window->waiting ||
 	    (window->asking && (!translated || !ub_code_is_ready(policy, window)))) {

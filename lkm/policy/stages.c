@@ -66,19 +66,18 @@ __u64 ub_spent_ns(const struct ub_policy *policy)
 	return policy->stake_ns + (__u64)policy->requests * REQUEST_NS;
 }
 
-/* Returns @is_finding: whether the cause lies in the program, and so holds for its other threads. */
-bool ub_give_up(struct ub_policy *policy, bool is_finding)
+/* Returns true, since that is a finding. */
+bool ub_give_up(struct ub_policy *policy)
 {
 	struct ub_finding *finding = &policy->finding;
-	__u64 cost_ns = is_finding ? ub_spent_ns(policy) : policy->stake_ns;
 
 	finding->follow = UB_NO_SITES;
 	finding->unfinished = false;
-	finding->wait_ns = cost_ns * PATIENCE << finding->failures;
+	finding->wait_ns = ub_spent_ns(policy) * PATIENCE << finding->failures;
 	finding->failures = min_t(__u32, finding->failures + 1, FAILURE_DOUBLINGS);
-	policy->has_finding = is_finding;
+	policy->has_finding = true;
 	ub_settle(policy, UB_STAGE_RESTING, policy->native_cost);
-	return is_finding;
+	return true;
 }
 
 void ub_reset_stake(struct ub_policy *policy)

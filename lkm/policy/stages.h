@@ -33,7 +33,7 @@ void ub_plan_sample(struct ub_policy *policy, __u64 follow);
 void ub_settle(struct ub_policy *policy, enum ub_stage stage, __u32 usual_cost);
 void ub_begin_glance(struct ub_policy *policy, bool may_recall);
 __u64 ub_spent_ns(const struct ub_policy *policy);
-bool ub_give_up(struct ub_policy *policy, bool is_finding);
+bool ub_give_up(struct ub_policy *policy);
 void ub_reset_stake(struct ub_policy *policy);
 void ub_begin_survey(struct ub_policy *policy);
 void ub_begin_warm_up(struct ub_policy *policy);

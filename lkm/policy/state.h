@@ -35,7 +35,6 @@ struct ub_window {
 	bool optimised;		/* the process has an optimised image */
 	bool asking;		/* the daemon is at work for it */
 	bool waiting;		/* and it has no optimised image to run meanwhile */
-	bool barred;		/* by a rule, a debugger or the lack of a daemon */
 	bool spoilt;		/* its figures mean nothing, as when the hook was off for part of it */
 	struct ub_prices prices;
 	struct ub_survey survey;	/* if the plan was timed */

@@ -39,7 +39,7 @@ static bool decide(struct ub_policy *policy)
 		return false;
 	}
 	if (priced->saving <= 0)
-		return ub_give_up(policy, true);
+		return ub_give_up(policy);
 	ub_begin_running(policy, finding->real.cost);
 	return true;
 }

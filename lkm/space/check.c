@@ -21,7 +21,7 @@ static enum ub_refusal bind_locked(struct ub_space *space, struct ub_image *imag
 	if (ub_image_is_optimised(image))
 		ub_trace_stop(&space->trace);
 	else if (!ub_space_is_optimised(space))
-		ub_trace_note_gap(&space->trace);
+		ub_trace_note_new_code(&space->trace);
 	return UB_REFUSAL_NONE;
 }
 

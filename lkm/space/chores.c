@@ -27,7 +27,7 @@ int ub_chores_init(work_func_t tidy, work_func_t resume_traces)
 {
 	INIT_DELAYED_WORK(&tidying, tidy);
 	INIT_DELAYED_WORK(&resuming, resume_traces);
-	queue = alloc_workqueue("ubypass_background", WQ_UNBOUND, 0);
+	queue = alloc_workqueue("ubypass_background", WQ_UNBOUND | WQ_FREEZABLE, 0);
 	return queue ? 0 : -ENOMEM;
 }
 

@@ -104,6 +104,39 @@ void ub_request_init(struct ub_request *request, u64 space_id)
 	request->space_id = space_id;
 }
 
+void ub_request_destroy(struct ub_request *request)
+{
+	put_pid(request->asker);
+	ub_identity_put(&request->identity);
+}
+
+static bool is_still(struct task_struct *task, const struct cred *cred, const struct mm_struct *mm)
+{
+	return task && READ_ONCE(task->mm) == mm &&
+	       ub_credentials_equal(rcu_dereference(task->cred), cred);
+}
+
+/*
+ * A new reference to the identity behind the open request. There is none if the thread has ended,
+ * has left @mm or has other credentials: the daemon, which goes by a thread id, may then have
+ * looked at someone else.
+ */
+struct ub_identity ub_request_identity(struct ub_request *request, const struct mm_struct *mm)
+{
+	struct ub_identity identity = {};
+
+	spin_lock(&queue_lock);
+	rcu_read_lock();
+	if (ub_request_is_open(request) &&
+	    is_still(pid_task(request->asker, PIDTYPE_PID), request->identity.cred, mm)) {
+		identity = request->identity;
+		get_cred(identity.cred);
+	}
+	rcu_read_unlock();
+	spin_unlock(&queue_lock);
+	return identity;
+}
+
 bool ub_request_make(struct ub_request *request, enum ub_request_kind kind, unsigned long ip)
 {
 	static u64 last_serial;
@@ -127,6 +160,10 @@ bool ub_request_make(struct ub_request *request, enum ub_request_kind kind, unsi
 	if (!has_room()) {
 		ub_stat_add(REQUESTS_DROPPED, 1);
 	} else if (daemon && queue_file && !ub_request_is_open(request)) {
+		ub_request_destroy(request);
+		request->asker = get_pid(task_pid(current));
+		request->identity = ub_identity_of_current();
+		request->count++;
 		request->serial = ++last_serial;
 		request->kind = kind;
 		request->ip = ip;
@@ -217,9 +254,15 @@ void ub_request_show_setback(const struct ub_request *request, struct seq_file *
 			   ub_refusal_name(setback));
 }
 
+const char *ub_request_kind_name(enum ub_request_kind kind)
+{
+	static const char *const names[] = { "translate", "optimise", "retrace", "extend", "judge" };
+
+	return names[kind];
+}
+
 ssize_t ub_request_list(char *page)
 {
-	static const char *const kinds[] = { "translate", "optimise", "retrace", "extend" };
 	const struct ub_request *request;
 	ssize_t size = 0;
 
@@ -227,7 +270,7 @@ ssize_t ub_request_list(char *page)
 	list_for_each_entry(request, &queue, node)
 		size += sysfs_emit_at(page, size, "%llu %llu %d %u %s %lx\n", request->serial,
 				      request->space_id, request->tid, __kuid_val(request->uid),
-				      kinds[request->kind], request->ip);
+				      ub_request_kind_name(request->kind), request->ip);
 	spin_unlock(&queue_lock);
 	return size;
 }

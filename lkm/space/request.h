@@ -7,15 +7,18 @@
 #include <linux/list.h>
 #include <linux/uidgid.h>
 
+#include "admission.h"
 #include "refusal.h"
 
 struct kernfs_node;
+struct mm_struct;
 
 enum ub_request_kind {
 	UB_REQUEST_TRANSLATE,
 	UB_REQUEST_OPTIMISE,
 	UB_REQUEST_RETRACE,
 	UB_REQUEST_EXTEND,
+	UB_REQUEST_JUDGE,
 };
 
 struct ub_request {
@@ -25,6 +28,9 @@ struct ub_request {
 	unsigned long ip;
 	pid_t tid, pid;
 	kuid_t uid;
+	struct pid *asker;		/* unlike @tid, never another thread */
+	struct ub_identity identity;	/* the asker's, when it asked */
+	u32 count;			/* of all that the space has made */
 	bool overdue;	/* no thread waits for it any longer */
 	bool deferred;	/* the daemon's answer was to go on without, this time */
 	enum ub_refusal outcome;	/* why the address may be missing although an image came */
@@ -51,6 +57,9 @@ bool ub_request_from_daemon(void);
 void ub_request_on_exit(void);
 
 void ub_request_init(struct ub_request *request, u64 space_id);
+void ub_request_destroy(struct ub_request *request);
+struct ub_identity ub_request_identity(struct ub_request *request, const struct mm_struct *mm);
+const char *ub_request_kind_name(enum ub_request_kind kind);
 bool ub_request_make(struct ub_request *request, enum ub_request_kind kind, unsigned long ip);
 bool ub_request_wait(struct ub_request *request);
 void ub_request_close(struct ub_request *request);

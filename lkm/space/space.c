@@ -55,6 +55,8 @@ static void release_space(struct work_struct *work)
 	mutex_lock(&space->lock);
 	ub_space_clear(space, true);
 	mutex_unlock(&space->lock);
+	ub_admission_forget(&space->admission);
+	ub_request_destroy(&space->request);
 	ub_bindings_destroy(&space->bindings);
 	mmdrop(space->mm);
 	ub_footprint_free(space, sizeof(*space));
@@ -129,8 +131,13 @@ struct ub_space *ub_space_of_current(struct ub_space *parent)
 	ub_stat_add(SPACES, 1);
 
 	space = find_or_list(fresh);
-	if (space != fresh)
+	if (space != fresh) {
 		queue_work(release_queue, &fresh->release);
+	} else if (parent) {
+		/* Once it is listed, so that a change of the rules meanwhile reaches one or the other. */
+		ub_admission_inherit(&fresh->admission, &parent->admission);
+		WRITE_ONCE(fresh->paused_until, READ_ONCE(parent->paused_until));
+	}
 	return space;
 }
 
@@ -194,7 +201,7 @@ static void show_lock_order(void)
 int ub_spaces_init(void)
 {
 	show_lock_order();
-	release_queue = alloc_workqueue("ubypass", 0, 0);
+	release_queue = alloc_workqueue("ubypass", WQ_FREEZABLE, 0);
 	return release_queue ? 0 : -ENOMEM;
 }
 

@@ -25,10 +25,12 @@
 #include <linux/workqueue.h>
 
 #include "../policy/upkeep.h"
+#include "admission.h"
 #include "bindings.h"
 #include "request.h"
 #include "source.h"
 #include "trace.h"
+#include "wanted.h"
 
 /* Belongs to background.c. */
 struct ub_background {
@@ -46,18 +48,22 @@ struct ub_space {
 	u64 id;
 	struct mm_struct *mm;
 	unsigned long last_used;	/* jiffies */
+	u64 paused_until;		/* in 64-bit jiffies; its threads run natively till then */
+	atomic64_t daemon_ns;		/* CPU time that the daemon has spent on it */
 
 	struct mutex lock;		/* for the next two, and for the parts that point at it */
 	struct ub_space *parent;	/* until its images have been inherited */
 	bool denied;
 
 	/* Each part changes only through the file of its name. */
+	struct ub_admission admission;
 	struct ub_bindings bindings;
 	struct ub_sources sources;
 	struct ub_request request;
 	struct ub_trace trace;
 	struct ub_misses misses;
 	struct ub_background background;
+	struct ub_wanted wanted;
 };
 
 static inline bool ub_space_is_optimised(const struct ub_space *space)
@@ -70,6 +76,13 @@ static inline bool ub_space_is_waiting(const struct ub_space *space)
 {
 	return space && !ub_space_is_optimised(space) &&
 	       (ub_request_is_open(&space->request) || ub_request_is_backing_off(&space->request));
+}
+
+static inline bool ub_space_is_paused(const struct ub_space *space)
+{
+	u64 until = space ? READ_ONCE(space->paused_until) : 0;
+
+	return unlikely(until) && get_jiffies_64() < until;
 }
 
 /* Writes once a tick at most, since all of the process's threads read this cache line. */

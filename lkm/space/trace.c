@@ -12,10 +12,11 @@
 #define ENOUGH_PATHS 2048
 #define ENOUGH_FALLBACKS 512
 #define FALLBACK_PATIENCE (120 * HZ)
-#define LEAST_PATHS_PER_GAP 32
 
-/* The end of a ring, which only a trace's last slice can reach, has a bit for each stretch seen. */
+/* The end of a ring, which only a trace's last slice can reach, says where stretches start. */
 #define SEEN_WORDS 1024
+/* It is hashed and compared with interrupts off. */
+#define LONGEST_REPEAT 8192
 
 u32 ub_trace_sink[UB_TRACE_SLOTS];
 
@@ -54,7 +55,7 @@ static u32 *detach_ring(struct ub_trace *trace)
 	trace->length = 0;
 	trace->stretch = 0;
 	trace->paths = 0;
-	trace->gaps = 0;
+	WRITE_ONCE(trace->gaps, 0);
 	WRITE_ONCE(trace->suspended, false);
 	WRITE_ONCE(trace->missed, false);
 	return ring;
@@ -87,11 +88,20 @@ void ub_trace_start_remedy(struct ub_trace *trace, bool may_sleep)
 		ub_trace_suspend(trace);
 }
 
-/* Code was missing. Rare code must not keep a thread in its slow tracing images for ever. */
-void ub_trace_note_gap(struct ub_trace *trace)
+/* A tracing image has come for a process that has no optimised one. */
+void ub_trace_note_new_code(struct ub_trace *trace)
 {
-	if (++trace->gaps * LEAST_PATHS_PER_GAP > READ_ONCE(trace->paths))
+	if (ub_trace_has_many_gaps(trace))
 		ub_trace_start(trace, false);
+}
+
+/* How much of the trace has been recorded, by whichever of its bounds is nearer. */
+unsigned int ub_trace_percent(const struct ub_trace *trace)
+{
+	u32 enough = READ_ONCE(trace->of_fallbacks) ? ENOUGH_FALLBACKS : ENOUGH_PATHS;
+
+	return min(max(100 * READ_ONCE(trace->length) / ub_setting(trace_length),
+		       100 * READ_ONCE(trace->paths) / enough), 100U);
 }
 
 void ub_trace_stop(struct ub_trace *trace)
@@ -121,13 +131,26 @@ void ub_trace_check_deadline(struct ub_trace *trace)
 	local_irq_enable();
 }
 
-/* Fallbacks come in bursts of one kind, which would fill the ring before the next kind ran. */
-static void drop_stretch_if_seen(struct ub_trace *trace, u32 *ring)
+/*
+ * A server takes one path many times in a row, which would fill the ring before the next kind ran.
+ * So a stretch that is there already is only counted, in the word that the earlier one starts with.
+ */
+static void fold_stretch(struct ub_trace *trace, u32 *ring)
 {
-	u32 hash = jhash2(ring + trace->stretch, trace->length - trace->stretch, 0);
+	u32 start = trace->stretch + 1, words = trace->length - start, earlier, *seen;
 
-	if (__test_and_set_bit(hash % (SEEN_WORDS * 32), (void *)(ring + UB_TRACE_SLOTS - SEEN_WORDS)))
+	if (trace->length < start || words > LONGEST_REPEAT)
+		return;
+	seen = ring + UB_TRACE_SLOTS - SEEN_WORDS + jhash2(ring + start, words, 0) % SEEN_WORDS;
+	earlier = *seen;
+	if (earlier && earlier < start && earlier + words < start &&
+	    ring[earlier + words] <= ENOUGH_PATHS && ring[earlier - 1] < ENOUGH_PATHS &&
+	    !memcmp(ring + earlier, ring + start, words * sizeof(*ring))) {
+		ring[earlier - 1]++;
 		trace->length = trace->stretch;
+	} else {
+		*seen = start;
+	}
 }
 
 /* Points the next slice at the trace, if it wants more. The slice may not be the fast loop's. */
@@ -148,8 +171,7 @@ bool ub_trace_claim(struct ub_trace *trace, struct ub_run *run, bool new_stretch
 		return false;
 	}
 	if (new_stretch || trace->last_run != run) {
-		if (trace->of_fallbacks)
-			drop_stretch_if_seen(trace, ring);
+		fold_stretch(trace, ring);
 		trace->stretch = trace->length;
 		ring[trace->length++] = 0;
 		trace->paths += new_path || !trace->of_fallbacks;

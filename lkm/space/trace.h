@@ -8,6 +8,7 @@
 #include "../code/run.h"
 
 #define UB_TRACE_BYTES (UB_TRACE_SLOTS * sizeof(u32))
+#define UB_LEAST_PATHS_PER_GAP 32
 
 struct ub_trace {
 	const struct mm_struct *mm;
@@ -33,13 +34,26 @@ extern u32 ub_trace_sink[UB_TRACE_SLOTS];
 void ub_trace_init(struct ub_trace *trace, const struct mm_struct *mm, struct mutex *lock);
 void ub_trace_start(struct ub_trace *trace, bool of_fallbacks);
 void ub_trace_start_remedy(struct ub_trace *trace, bool may_sleep);
-void ub_trace_note_gap(struct ub_trace *trace);
+void ub_trace_note_new_code(struct ub_trace *trace);
+unsigned int ub_trace_percent(const struct ub_trace *trace);
 void ub_trace_suspend(struct ub_trace *trace);
 void ub_trace_stop(struct ub_trace *trace);
 void ub_trace_check_deadline(struct ub_trace *trace);
 bool ub_trace_claim(struct ub_trace *trace, struct ub_run *run, bool new_stretch, bool new_path);
 void ub_trace_release(struct ub_trace *trace, struct ub_run *run);
 ssize_t ub_trace_read(struct ub_trace *trace, char *buffer, size_t offset, size_t size);
+
+/* A path has ended at missing code. Threads share the count without a lock. */
+static inline void ub_trace_note_gap(struct ub_trace *trace)
+{
+	WRITE_ONCE(trace->gaps, READ_ONCE(trace->gaps) + 1);
+}
+
+/* Rare code must not keep a thread in its slow tracing images for ever. */
+static inline bool ub_trace_has_many_gaps(const struct ub_trace *trace)
+{
+	return (u64)READ_ONCE(trace->gaps) * UB_LEAST_PATHS_PER_GAP >= READ_ONCE(trace->paths);
+}
 
 /* Whether a trace is there to be read. */
 static inline bool ub_trace_is_ready(struct ub_trace *trace)

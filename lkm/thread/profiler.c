@@ -11,6 +11,9 @@
 #include "profiler.h"
 
 #define CANDIDATE_BITS		4
+/* Syscalls until a thread looks whether a bar has gone. The end of a pause is cheaper to see. */
+#define REST_WHEN_BARRED	2048
+#define REST_WHEN_PAUSED	128
 
 struct candidates {
 	struct candidate {
@@ -26,6 +29,7 @@ static struct ub_memory memory;
 
 /* A window counts only if this is the same at both of its ends. A new thread has 0. */
 static atomic_t epoch = ATOMIC_INIT(1);
+#define SPOILT_EPOCH (-1)
 
 static struct ub_prices prices(void)
 {
@@ -150,6 +154,37 @@ static void prepare_sites(struct ub_thread *thread)
 	}
 }
 
+static void rest(struct ub_thread *thread, int syscalls)
+{
+	ub_thread_time_path(thread, NULL);
+	ub_thread_skip(thread, syscalls - 1);
+	thread->mode = UB_MODE_NATIVE;
+	thread->profile.window_end = thread->totals.syscalls + syscalls;
+}
+
+/*
+ * Translated code cannot run for now. That says nothing of whether it pays, so the policy is not
+ * told: the thread rests, and then takes up its plan again with a fresh window.
+ */
+void ub_profiler_note_bar(struct ub_thread *thread, enum ub_exit reason)
+{
+	if (thread->mode == UB_MODE_EAGER)
+		return;
+	WRITE_ONCE(thread->profile.bar, reason);
+	thread->profile.start.epoch = SPOILT_EPOCH;
+	rest(thread, ub_space_is_paused(thread->space) ? REST_WHEN_PAUSED : REST_WHEN_BARRED);
+}
+
+/* While a thread warms up, the places where ticks find it in user mode name its hot code. */
+void ub_profiler_note_native_tick(unsigned long ip)
+{
+	struct ub_thread *thread = ub_thread_current();
+	struct ub_space *space = thread ? READ_ONCE(thread->space) : NULL;
+
+	if (space && READ_ONCE(thread->profile.policy.stage) == UB_STAGE_WARMING)
+		ub_wanted_note_hint(&space->wanted, ip);
+}
+
 /* Called by the thread itself. It does not sleep. */
 void ub_profiler_next_window(struct ub_thread *thread)
 {
@@ -160,6 +195,9 @@ void ub_profiler_next_window(struct ub_thread *thread)
 	bool was_glancing = policy->glancing;
 	struct ub_gain gain = {};
 
+	if (profile->bar && ub_space_is_paused(thread->space))
+		return rest(thread, REST_WHEN_PAUSED);
+	WRITE_ONCE(profile->bar, UB_NO_BAR);
 	close_window(thread);
 	if (ub_policy_step(policy, &profile->window, &gain))
 		consult_memory(profile);
@@ -215,7 +253,7 @@ bool ub_profiler_is_undecided(const struct ub_thread *thread)
 	enum ub_stage stage = READ_ONCE(thread->profile.policy.stage);
 
 	return READ_ONCE(thread->mode) != UB_MODE_WAITING && stage != UB_STAGE_RESTING &&
-	       stage != UB_STAGE_RUNNING;
+	       stage != UB_STAGE_RUNNING && !READ_ONCE(thread->profile.bar);
 }
 
 const char *ub_profiler_mode_name(const struct ub_thread *thread)
@@ -226,6 +264,8 @@ const char *ub_profiler_mode_name(const struct ub_thread *thread)
 		return "eager";
 	if (ub_profiler_is_undecided(thread))
 		return "profiling";
+	if (READ_ONCE(thread->profile.bar))
+		return "resting";
 	return mode != UB_MODE_WAITING && READ_ONCE(thread->profile.policy.stage) == UB_STAGE_RUNNING ?
 	       "running" : "resting";
 }

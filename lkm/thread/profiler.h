@@ -16,6 +16,8 @@ void ub_profiler_end(struct ub_thread *thread);
 void ub_profiler_next_window(struct ub_thread *thread);
 void ub_profiler_promote(struct ub_thread *thread, struct ub_site *site);
 void ub_profiler_stop_timing(struct ub_thread *thread, bool through_user_mode);
+void ub_profiler_note_bar(struct ub_thread *thread, enum ub_exit reason);
+void ub_profiler_note_native_tick(unsigned long ip);
 bool ub_profiler_is_undecided(const struct ub_thread *thread);
 const char *ub_profiler_mode_name(const struct ub_thread *thread);
 void ub_profiler_spoil_windows(void);
@@ -79,13 +81,6 @@ static inline struct ub_site *ub_profiler_note_site(struct ub_thread *thread,
 	if (site && thread->mode == UB_MODE_EAGER)
 		site->state = UB_SITE_ACTIVE;
 	return site;
-}
-
-/* Translated code cannot run for now, which ends the window at the next syscall. */
-static inline void ub_profiler_note_bar(struct ub_thread *thread)
-{
-	thread->profile.window.barred = true;
-	thread->profile.window_end = 0;
 }
 
 static inline void ub_profiler_note_miss(struct ub_thread *thread)

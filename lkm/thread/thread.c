@@ -172,6 +172,17 @@ bool ub_thread_create_sites(struct ub_thread *thread)
 	return thread->sites;
 }
 
+void ub_thread_find_standing(struct ub_thread *thread)
+{
+	struct ub_admission *admission = &thread->space->admission;
+
+	put_cred(thread->judged);
+	thread->judged = get_current_cred();
+	/* Read first, so that a verdict which comes in between is looked for again. */
+	thread->verdicts = READ_ONCE(admission->changes);
+	thread->standing = ub_admission_of_current(admission);
+}
+
 /* Lets go of all that belongs to the thread's program. */
 void ub_thread_forget_program(struct ub_thread *thread)
 {
@@ -186,6 +197,8 @@ void ub_thread_forget_program(struct ub_thread *thread)
 	memset(thread->exit_places, 0, sizeof(thread->exit_places));
 	spin_unlock(thread->lock);
 
+	put_cred(thread->judged);
+	thread->judged = NULL;
 	thread->fallbacks = (struct ub_fallbacks){};
 	ub_thread_time_path(thread, NULL);
 	if (thread->task == current)

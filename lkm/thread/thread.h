@@ -10,6 +10,7 @@
 #ifndef UB_THREAD_H
 #define UB_THREAD_H
 
+#include <linux/cred.h>
 #include <linux/spinlock.h>
 
 #include "../../kernel-hooks/state.h"
@@ -41,10 +42,13 @@ struct ub_mark {
 	int epoch;
 };
 
+#define UB_NO_BAR 0
+
 struct ub_profile {
 	u64 window_end;			/* in the thread's count of syscalls */
 	u64 timing_since_ns;
 	u32 unready_before;		/* the window's count when that path began */
+	enum ub_exit bar;		/* what has kept translated code from running, or UB_NO_BAR */
 	bool unoptimised;		/* the last path ran tracing code, and is not counted yet */
 	struct ub_policy policy;
 	struct ub_window window;	/* its counts so far */
@@ -85,6 +89,9 @@ struct ub_thread {
 	atomic_t lease;			/* lease.c */
 	struct ub_group *group;		/* group.c */
 	struct list_head in_group;	/* group.c */
+	enum ub_standing standing;	/* of @judged, as of @verdicts of the space's admission */
+	const struct cred *judged;	/* a reference, so that its address is never another's */
+	u32 verdicts;
 	struct ub_fallbacks fallbacks;	/* chain/asking.c */
 	struct ub_run run;		/* chain/slice.c */
 	struct ub_table *table;		/* chain/slice.c: where sites found the code they cache */
@@ -122,6 +129,7 @@ void ub_thread_skip(struct ub_thread *thread, int syscalls);
 void ub_thread_redirect(struct ub_thread *thread, void *redirect);
 bool ub_thread_find_space(struct ub_thread *thread);
 bool ub_thread_create_sites(struct ub_thread *thread);
+void ub_thread_find_standing(struct ub_thread *thread);
 void ub_thread_forget_program(struct ub_thread *thread);
 void ub_thread_count_exit(struct ub_thread *thread, enum ub_exit reason, unsigned long ip);
 
@@ -188,6 +196,15 @@ static inline void ub_thread_time_path(struct ub_thread *thread, struct ub_path_
 static inline void ub_thread_clear_totals(struct ub_thread *thread)
 {
 	thread->totals = (struct ub_totals){};
+}
+
+/* Of the current thread, which has a space. */
+static inline enum ub_standing ub_thread_standing(struct ub_thread *thread)
+{
+	if (unlikely(thread->judged != current_cred() ||
+		     thread->verdicts != READ_ONCE(thread->space->admission.changes)))
+		ub_thread_find_standing(thread);
+	return thread->standing;
 }
 
 /* Only a thread that has asked to wait for its translations. */

@@ -32,7 +32,8 @@ class Desk:
     def __init__(self):
         self.module, self.cache, self.health = Mock(), Mock(), Mock()
         self.module.read.return_value = "no room for the image"
-        self.cache.open_for.return_value = None
+        self.module.take_wanted.return_value = b""
+        self.cache.open_for.return_value = self.cache.open_prepared.return_value = None
         self.clerk = clerk.Clerk(self.module, "domain", self.cache, self.health)
 
     def ask(self, reply):

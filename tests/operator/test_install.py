@@ -173,7 +173,7 @@ def start_systemd(machine):
     """The lab's agent is process 1, so root's user manager plays the system's, at its socket."""
     machine.shell(
         "mkdir -p /run/systemd/system /run/units /sys/fs/cgroup/manager; "
-        "ln -s /lib/systemd/system/ubypass.service /run/units"
+        "ln -s /lib/systemd/system/ubypass*.service /run/units"
     )
     machine.spawn("/lib/systemd/systemd-journald")
     machine.spawn(
@@ -189,10 +189,13 @@ def exercise_service(machine):
     daemon = int(machine.shell("systemctl show --value -p MainPID ubypass"))
     status = machine.shell(f"cat /proc/{daemon}/status")
     assert "Seccomp:\t2" in status
-    assert "CapEff:\t00000000000800e3" in status
+    assert "CapEff:\t00000000000c00e3" in status
 
     machine.ubypass(f"run --eager --user www-data {machine.drain}", input=bytes(4000))
     assert int(machine.shell(f"cat {BYPASSED}")) > 3800, machine.shell("journalctl -t ubypass")
+    bypassed = int(machine.shell(f"cat {BYPASSED}"))
+    machine.shell("systemctl restart ubypass")
+    assert int(machine.shell(f"cat {BYPASSED}")) >= bypassed  # so the module has stayed
     machine.write("/etc/ubypass/ubypass.toml", "[metrics]\nport = 9464\n")
     machine.shell("systemctl reload ubypass")
     assert "ubypass_enabled 1" in machine.shell("busybox wget -qO- http://127.0.0.1:9464/metrics")
@@ -208,12 +211,13 @@ def test_the_service_works_in_its_sandbox(unpacked, machine):
     try:
         machine.shell(
             f"cd {unpacked}; cp -a etc/ubypass /etc; cp usr/bin/ubypass /usr/bin; "
-            "cp lib/systemd/system/ubypass.service /lib/systemd/system; "
+            "cp lib/systemd/system/*.service /lib/systemd/system; "
             "mkdir /usr/lib/ubypass; mount --bind usr/lib/ubypass /usr/lib/ubypass"
         )
         start_systemd(machine)  # its units inherit UBYPASS_MODULE
         exercise_service(machine)
-        machine.shell("systemctl stop ubypass; [ ! -e /sys/kernel/ubypass ]")
+        machine.shell("systemctl stop ubypass")
+        machine.wait_until("[ ! -e /sys/kernel/ubypass ]")
     finally:
         machine.guest.kill()
 

@@ -34,7 +34,7 @@ class Process(Structure):
     _fields_ = (
         ("program", c_uint64),
         *_fields(c_uint32, "measured price aftermath fragments traced_paths late_site late_paths"),
-        *_fields(c_uint32, "barred switched_off"),
+        *_fields(c_uint32, "switched_off"),
     )
 
 

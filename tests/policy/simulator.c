@@ -22,7 +22,7 @@ struct process {
 	__u32 fragments;    /* still to be translated */
 	__u32 traced_paths; /* TRACED_PATHS or more means optimised */
 	__u32 late_site, late_paths; /* so many of that site's paths still fall back to tracing code */
-	__u32 barred, switched_off;
+	__u32 switched_off;
 };
 
 struct totals {
@@ -107,10 +107,6 @@ static __u32 run_translated(struct thread *thread, const struct call *call)
 {
 	struct process *process = &thread->process;
 
-	if (process->barred) {
-		thread->window.barred = true;
-		return 0;
-	}
 	if (process->fragments) {
 		process->fragments--;
 		thread->window.missed++;
@@ -167,7 +163,7 @@ void run(struct thread *thread, const struct call *calls, __u64 count, __u64 sys
 
 	while (syscalls--) {
 		make_call(thread, &calls[thread->position++ % count]);
-		if (thread->window.syscalls >= plan->syscalls || thread->window.barred ||
+		if (thread->window.syscalls >= plan->syscalls ||
 		    (plan->follow && thread->totals.real_ns < thread->answer_at_ns))
 			next_window(thread);
 	}

@@ -267,17 +267,6 @@ def test_a_finding_does_not_hold_for_another(machine, calls, differences):
     assert warm(machine, calls, **{"program": 7} | differences).state.stage == Stage.RUNNING
 
 
-def test_a_barred_thread_rests_and_does_not_speak_for_its_program(machine):
-    barred = machine.start(program=7, barred=True)
-    totals = barred.run_for(GETPPID, 2)
-    assert totals.priced < 1.001 * totals.stock
-    barred.end()
-    assert warm(machine, GETPPID, program=7).state.stage == Stage.RUNNING
-    barred.process.barred = False
-    barred.run_for(GETPPID, 1)
-    assert barred.state.stage == Stage.RUNNING
-
-
 def test_a_new_price_takes_effect_in_a_thread_that_rests(machine):
     thread = warm(machine, SLOW_WHEN_TRANSLATED)
     thread.process.price = 4000
@@ -323,7 +312,6 @@ def test_any_stream_leaves_the_arithmetic_defined(machine, seed):
     for _ in range(30):
         if generator.random() < 0.2:
             thread.process.measured, thread.process.price = (ns() % 10**6 + 1 for _ in range(2))
-        thread.process.barred = generator.random() < 0.05
         calls = [
             Call(generator.randrange(4), ns(), ns(), ns()) for _ in range(generator.randint(1, 3))
         ]

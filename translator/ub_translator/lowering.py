@@ -172,7 +172,9 @@ class _Lowering:
         for targets in plan.searched:
             otherwise = Block(ip, [Op(predictions.END_SEARCH, ip)])
             ops.append(Op(load_target.instruction, ip, is_first, is_first))
-            ops += (Op(x, ip, value=targets[0], anchor=targets[0]) for x in predictions.BEGIN_SEARCH)
+            ops += (
+                Op(x, ip, value=targets[0], anchor=targets[0]) for x in predictions.BEGIN_SEARCH
+            )
             self._search(node, ops, targets, targets[0], otherwise)
             self.cold_blocks.append(otherwise)
             ops, is_first = otherwise.ops, False

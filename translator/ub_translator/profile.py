@@ -8,6 +8,7 @@ from ub_translator.image import shift_function
 from ub_translator.program import Program, Region
 
 MAX_BLOCKS = 120_000  # in all the paths together
+_MOST_REPEATS = 2048
 
 Path = tuple[int, ...]
 
@@ -17,10 +18,19 @@ class Profile:
         self.paths = Counter(paths or {})
 
     def add_trace(self, program: Program, words: Sequence[int]) -> None:
-        """Words are the low halves of addresses. A word that is not code, as 0 is, ends a path."""
+        """Words are the low halves of addresses, and any other word begins a path.
+
+        A small one says how many more times that path was taken.
+        """
         addresses = {word: _address_of(program, word) for word in set(words)}
-        runs = groupby(map(addresses.__getitem__, words), bool)
-        recent = Counter(tuple(run) for is_code, run in runs if is_code)
+        recent: Counter[Path] = Counter()
+        repeats = 0
+        for is_code, run in groupby(words, lambda word: addresses[word] != 0):
+            if is_code:
+                recent[tuple(map(addresses.__getitem__, run))] += 1 + repeats
+            else:
+                *_, last = run
+                repeats = last if last <= _MOST_REPEATS else 0
         # The past counts for half, and is the first to go, so that a new workload takes over.
         for path, count in self.paths.most_common():
             recent[path] += (count + 1) // 2
@@ -63,7 +73,7 @@ def _steps(path: Path) -> set[tuple[int, int]]:
 
 def _address_of(program: Program, word: int) -> int:
     """Zero if no region has it. If two do, the guess costs speed at most."""
-    for start, end in program.segments if word else ():
+    for start, end in program.segments if word > _MOST_REPEATS else ():
         address = start + (word - start) % (1 << 32)
         if address < end:
             return address

@@ -37,6 +37,14 @@ class Program:
             return self._owners[index]
         return None
 
+    def code_pointed_at(self, slot: int) -> list[int]:
+        """The address that a variable holds just now, if it can be read and is one of code."""
+        try:
+            target = int.from_bytes(self.read(slot, 8), "little")
+        except (OSError, OverflowError):
+            return []
+        return [target] if self.find(target) else []
+
     def segment_of(self, address: int) -> Region:
         self.region_of(address)
         return self.segments[bisect_right(self._starts, address) - 1]

@@ -12,12 +12,17 @@ from ub_daemon import runtime
 from ub_daemon.config import Config
 from ub_daemon.errors import NOT_IN_ORDER, UsageError
 from ub_daemon.host.places import Code, ProcessCode
-from ub_daemon.host.policy import identify
 from ub_daemon.module.gain import in_full
 from ub_daemon.module.sysfs import Module, Refusal
 from ub_daemon.observe.diagnosis import ADVICE, REFUSALS, Circumstances, judge
 from ub_daemon.observe.snapshot import daemon_health, failures
-from ub_daemon.observe.tracked import Tracked, process_status, read_tracked, realtime_threads
+from ub_daemon.observe.tracked import (
+    Tracked,
+    identify_tracked,
+    process_status,
+    read_tracked,
+    realtime_threads,
+)
 from ub_daemon.output import add_json_flag, left_out, print_json, printable, share, table
 from ub_translator.format import ExitReason
 
@@ -42,13 +47,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _circumstances(module: Module, pid: int, code: Code) -> Circumstances:
-    policy = Config(runtime.read_json(runtime.STATE_FILE).get("settings", {})).policy
+    state = runtime.read_json(runtime.STATE_FILE)
+    policy = Config(state.get("settings", {})).policy._replace(starter=state.get("starter"))
     daemon = runtime.daemon_pid()
     return Circumstances(
         enabled=bool(module.read_int("enabled")),
         daemon=daemon is not None,
         has_user_code=bool(code.mappings),
-        objection=policy.objection(identify(pid)) if code.mappings else None,
+        objection=policy.objection(identify_tracked(module, pid)) if code.mappings else None,
         tracer=int(process_status(pid)["TracerPid"]),
         sample_period=module.read_int("sample_period"),
         realtime_threads=0 if module.read_int("realtime") else len(realtime_threads(pid)),
@@ -110,6 +116,9 @@ def _examine(module: Module, pid: int, seconds: float) -> dict[str, Any]:
         "bypassed": now.bypassed,
         "gain": now.gain.report(),
         "space": asdict(now.space),
+        "warm_up": asdict(now.warm_up),
+        "progress": now.progress,
+        "daemon_ns": now.daemon_ns,
         "threads": list(map(asdict, now.threads)),
         "sites": [asdict(site) | {"place": str(code.place(site.ip))} for site in now.sites],
         "exits": list(_leading_exits(now, code)),
@@ -157,7 +166,13 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     answer = "is accelerated" if report["accelerated"] else "is not accelerated"
     yield f"{printable(report['name'])} (pid {report['pid']}) {answer}."
     yield _paragraph(report["explanation"], "")
+    if report["progress"]:
+        yield _paragraph(f"Warming up: {report['progress']}.", "")
     if report["threads"]:
+        yield (
+            f"Since it was first tracked, {share(report['bypassed'], report['syscalls'])} of its "
+            f"{report['syscalls']:,} syscalls were bypassed."
+        )
         yield f"CPU time saved: {in_full(report['gain'])}."
     yield from _site_lines(report["sites"])
     if report["exits"]:

@@ -68,6 +68,7 @@ def run(args: Namespace) -> int:
         if was_loaded:
             module.write("enabled", 0)
         runtime.end_daemon()
+        runtime.SWITCHES_FILE.unlink(missing_ok=True)
         unloaded = not was_loaded or _unload_within(module, args.wait, args.revoke_fastcalls)
         holders = [] if unloaded else sorted({entry.pid for entry in module.fastcalls()})
         sleepers = [] if unloaded else module.chained_threads()

@@ -1,10 +1,10 @@
-"""A live view of the tracked processes and their hot syscalls. Press q to leave."""
+"""A live view of the tracked services, their processes and their hot syscalls. Press q to leave."""
 
 import curses
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from itertools import count
@@ -18,7 +18,7 @@ from ub_daemon.observe.snapshot import daemon_health
 from ub_daemon.observe.tracked import process_status
 from ub_daemon.output import add_json_flag, left_out, print_json, share, table
 
-_HEADER = [">PID", "PROCESS", ">CALLS/S", ">BYPASSED", "STATE", "CPU SAVED, OR SITE"]
+_HEADER = [">PID", "SERVICE, PROCESS", ">CALLS/S", ">BYPASSED", "STATE", "CPU SAVED, OR SITE"]
 _HEADER_LINE = 2
 _SITES_SHOWN = 8
 _SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.1, 3600
@@ -44,23 +44,40 @@ def _daemon_remark() -> str:
     return "" if daemon_health(pid)["serving"] else ", with a daemon that CANNOT SERVE"
 
 
-def _view(module: Module, processes: list[ProcessActivity]) -> list[str]:
-    calls = sum(process.calls_per_second for process in processes)
-    bypassed = sum(process.bypassed_per_second for process in processes)
+def _process_rows(process: ProcessActivity) -> Iterator[list[object]]:
+    yield [process.pid, f" {process.name}", *_figures(process), briefly(process.gain)]
+    if process.progress:
+        yield ["", "   warming up", "", "", "", process.progress]
+    for site in process.sites[:_SITES_SHOWN]:
+        yield ["", f"   {site.syscall}", *_figures(site), site.place]
+    for line in left_out(len(process.sites), _SITES_SHOWN, "sites"):
+        yield ["", "   ...", "", "", "", line]
+
+
+def _rates(processes: Iterable[ProcessActivity]) -> tuple[float, float]:
+    pairs = [(process.calls_per_second, process.bypassed_per_second) for process in processes]
+    return sum(calls for calls, _ in pairs), sum(bypassed for _, bypassed in pairs)
+
+
+def _view(module: Module, monitor: Monitor) -> list[str]:
+    processes = monitor.advance()
+    calls, bypassed = _rates(processes)
     title = (
         f"ubypass is {'on' if module.read_int('enabled') else 'OFF'}"
         f"{_daemon_remark()}: {len(processes)} tracked, "
         f"{calls:,.0f} syscalls/s, {share(bypassed, calls)} bypassed"
     )
+    groups = [
+        (service, [process for process in processes if process.pid in service.pids])
+        for service in monitor.services()
+    ]
     rows: list[list[object]] = []
-    for process in processes:
-        rows.append([process.pid, process.name, *_figures(process), briefly(process.gain)])
-        sites = process.sites[:_SITES_SHOWN]
-        rows += [["", f"  {site.syscall}", *_figures(site), site.place] for site in sites]
-        rows += [
-            ["", "  ...", "", "", "", line]
-            for line in left_out(len(process.sites), _SITES_SHOWN, "sites")
-        ]
+    for service, members in sorted(groups, key=lambda group: -_rates(group[1])[0]):
+        calls, bypassed = _rates(members)
+        figures = [f"{calls:,.0f}", share(bypassed, calls), service.state, briefly(service.gain)]
+        rows.append(["", service.name, *figures])
+        for process in members:
+            rows += _process_rows(process)
     ending = [] if rows else ["No process makes syscalls often enough to be tracked."]
     return [title, "", *table(_HEADER, rows), *ending]
 
@@ -91,18 +108,19 @@ def _show_live(screen: curses.window, module: Module, monitor: Monitor, interval
             if key in (ord("q"), ord("Q")):
                 return
             scroll = max(0, min(scroll + _SCROLL_KEYS.get(key, 0), len(lines) - _HEADER_LINE - 2))
-        lines = _view(module, monitor.advance())
+        lines = _view(module, monitor)
 
 
 def _print_views(module: Module, monitor: Monitor, args: Namespace) -> None:
     turns: Iterable[int] = range(args.count) if args.count else count()
     for _ in turns:
         time.sleep(args.interval)
-        processes = monitor.advance()
         if args.json:
-            print_json({"time": time.time(), "processes": list(map(asdict, processes))})
+            processes = list(map(asdict, monitor.advance()))
+            services = list(map(asdict, monitor.services()))
+            print_json({"time": time.time(), "processes": processes, "services": services})
         else:
-            print(*_view(module, processes), "", sep="\n", flush=True)
+            print(*_view(module, monitor), "", sep="\n", flush=True)
 
 
 def run(args: Namespace) -> int:

@@ -1,6 +1,8 @@
 """Decides which processes may be accelerated."""
 
+import grp
 import os
+import pwd
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -8,6 +10,9 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 _NAME_LENGTH = 15  # the kernel cuts a process's name here
+GROUP = "ubypass"
+_SYSTEM_ACCOUNTS = range(1000)
+_DYNAMIC_USERS = range(61184, 65520)  # systemd's, for services
 
 
 class Identity(NamedTuple):
@@ -17,6 +22,11 @@ class Identity(NamedTuple):
     executable: str
     uid: int
     cgroups: Sequence[str]
+    pid: int = 0
+    real_uid: int = 0
+    gids: Sequence[int] = ()
+    is_contained: bool = False  # it is in a PID namespace below this process's
+    is_watched: bool = False  # a privileged `ubypass run` started it
 
 
 def identify(tid: int, proc: Path = Path("/proc")) -> Identity:
@@ -30,6 +40,10 @@ def identify(tid: int, proc: Path = Path("/proc")) -> Identity:
         executable=os.readlink(folder / "exe").removesuffix(" (deleted)"),
         uid=int(status["Uid"].split()[1]),
         cgroups=[line.split(":", 2)[2] for line in cgroups if line],
+        pid=int(status["Tgid"]),
+        real_uid=int(status["Uid"].split()[0]),
+        gids=[int(status["Gid"].split()[1]), *map(int, status["Groups"].split())],
+        is_contained=len(status["NSpid"].split()) > 1,
     )
 
 
@@ -49,6 +63,35 @@ def _is_in_cgroup(pattern: str, process: Identity) -> bool:
     paths = [PurePosixPath(cgroup) for cgroup in process.cgroups]
     levels = [level for path in paths for level in (path, *path.parents)]
     return any(level.match(pattern) for level in levels)
+
+
+def _is_member(process: Identity) -> bool:
+    """One who has just been added counts without logging in again."""
+    with suppress(KeyError):
+        group = grp.getgrnam(GROUP)
+        return (
+            group.gr_gid in process.gids or pwd.getpwuid(process.real_uid).pw_name in group.gr_mem
+        )
+    return False
+
+
+def _default_objection(process: Identity, starter: int | None) -> str | None:
+    """Translated code runs in ring 0, so with no rule only those get there whom root trusts."""
+    if process.is_watched:
+        return None
+    if process.is_contained:
+        return (
+            "it is in a container, and those are accelerated only by an allow rule, such as "
+            "allow.cgroups, or with allow.everyone"
+        )
+    for uid in (process.real_uid, process.uid):
+        is_trusted = uid in _SYSTEM_ACCOUNTS or uid in _DYNAMIC_USERS or uid == starter
+        if not is_trusted and not _is_member(process):
+            return (
+                f"uid {uid} is no system account, and other users are accelerated only as members "
+                f"of the group {GROUP}, by a rule such as allow.users, or with allow.everyone"
+            )
+    return None
 
 
 class Rules(NamedTuple):
@@ -76,6 +119,8 @@ class Rules(NamedTuple):
 class Policy(NamedTuple):
     allow: Rules = Rules()
     deny: Rules = Rules()
+    everyone: bool = False
+    starter: int | None = None  # the user who started the daemon through sudo
 
     @property
     def rules(self) -> list[str]:
@@ -101,14 +146,6 @@ class Policy(NamedTuple):
         """Why the process must be left alone, or None if it may be accelerated."""
         if rule := self.deny.match(process):
             return f"deny.{rule}"
-        if any(self.allow) and not self.allow.match(process):
-            return "there are allow rules, and none names it"
-        return None
-
-    def allows(self, tid: int) -> bool:
-        if not any(self.allow) and not any(self.deny):
-            return True
-        try:
-            return self.objection(identify(tid)) is None
-        except OSError:
-            return False
+        if any(self.allow):
+            return None if self.allow.match(process) else "there are allow rules, and none names it"
+        return None if self.everyone else _default_objection(process, self.starter)

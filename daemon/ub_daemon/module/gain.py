@@ -32,7 +32,14 @@ class Gain(NamedTuple):
     @classmethod
     def of(cls, counters: Mapping[str, int]) -> "Gain":
         """From `stats` or `watch`."""
-        return cls(*(counters.get(name, 0) for name in cls._fields))
+        gain = cls(*(counters.get(name, 0) for name in cls._fields))
+        return gain.net_of(counters.get("daemon_ns", 0))
+
+    def net_of(self, daemon_ns: int) -> "Gain":
+        """Natively, the daemon would not have run."""
+        return self._replace(
+            measured_ns=self.measured_ns + daemon_ns, saved_ns=self.saved_ns - daemon_ns
+        )
 
     def plus(self, other: "Gain") -> "Gain":
         return Gain(*map(sum, zip(self, other, strict=True)))

@@ -16,6 +16,7 @@ _BUSY_CALLS = 256
 SITE_STATES_BY_PROGRESS = ("exited", "cold", "demoted", "hot", "active")
 _TRACE_STRIDE = 262144
 _LOCATE_STRIDE = 64
+_WANTED_STRIDE = 4096
 
 
 class Request(NamedTuple):
@@ -129,19 +130,22 @@ class Module:
                 trace += page
         return bytes(trace)
 
+    def take_wanted(self, space: int) -> bytes:
+        return self._read_at("wanted", space * _WANTED_STRIDE, _WANTED_STRIDE)
+
     def upload(self, image: bytes) -> None:
         self._write_all("images", image)
 
     def hot_syscalls(self) -> list[HotSyscall]:
         """Every site, summed over a process's threads. The busy ones that still run lead."""
-        totals: dict[tuple[str, ...], tuple[int, int, str, str, str]] = {}
+        totals: dict[tuple[str, ...], tuple[int, int, str, str]] = {}
         for pid, name, syscall, file, offset, calls, bypassed, state in self._read_report("sites"):
-            before = totals.get((pid, file, offset), (0, 0, name, syscall, state))
-            totals[pid, file, offset] = (
+            before = totals.get((pid, file, offset, syscall), (0, 0, name, state))
+            totals[pid, file, offset, syscall] = (
                 before[0] + int(calls),
                 before[1] + int(bypassed),
-                *before[2:4],
-                max(state, before[4], key=SITE_STATES_BY_PROGRESS.index),
+                before[2],
+                max(state, before[3], key=SITE_STATES_BY_PROGRESS.index),
             )
         sites = [
             HotSyscall(
@@ -154,7 +158,7 @@ class Module:
                 bypassed,
                 state,
             )
-            for (pid, file, offset), (calls, bypassed, name, syscall, state) in totals.items()
+            for (pid, file, offset, syscall), (calls, bypassed, name, state) in totals.items()
         ]
         return sorted(
             sites,

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from ub_daemon.errors import UserError
 from ub_daemon.host.places import ProcessCode
+from ub_daemon.host.units import service_of
 from ub_daemon.module.gain import Report
 from ub_daemon.module.sysfs import Module
+from ub_daemon.observe.services import Service, add_up
 from ub_daemon.observe.tracked import Tracked, process_status, read_all_tracked, read_tracked
 
 
@@ -30,6 +32,8 @@ class ProcessActivity:
     state: str
     sites: list[SiteActivity]
     gain: Report | None = None  # of its present threads, since they were first tracked
+    cgroup: str = "/"  # of its service
+    progress: str | None = None  # of its warm-up
 
 
 def _growth(now: int, before: int) -> int:
@@ -38,6 +42,8 @@ def _growth(now: int, before: int) -> int:
 
 
 def _process_state(tracked: Tracked) -> str:
+    if tracked.switched_off:
+        return "off"
     if tracked.space.denied:
         return "denied"
     if tracked.space.images:
@@ -70,6 +76,8 @@ def _activity(pid: int, now: Tracked, before: Tracked, seconds: float) -> Proces
         _process_state(now),
         sorted(sites, key=lambda site: -site.calls_per_second),
         now.gain.report(),
+        service_of(pid),
+        now.progress,
     )
 
 
@@ -86,6 +94,10 @@ class Monitor:
         else:
             readings = dict(read_all_tracked(self._module))
         return {pid: tracked for pid, tracked in readings.items() if tracked and pid != os.getpid()}
+
+    def services(self) -> list[Service]:
+        """As of the last call of `advance`."""
+        return add_up(self._last)
 
     def advance(self) -> list[ProcessActivity]:
         """What happened since the last call, the busiest process first."""

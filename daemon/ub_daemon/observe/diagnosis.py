@@ -14,7 +14,7 @@ ADVICE = {
     ExitReason.UNSUPPORTED: "`ubypass inspect PID PLACE` shows the instruction. Only a build of "
     "the program or library without it helps.",
     ExitReason.BUDGET: "There is much work between these syscalls, so little to gain. Raising "
-    "tunables.budget lets longer paths through, with interrupts off for longer.",
+    "tunables.budget lets longer paths through.",
     ExitReason.MISSING: "This fades as the daemon translates. If it does not, see the daemon's "
     "log, and whether `ubypass status` shows a full arena.",
     ExitReason.REFUSED: "That code runs natively. The refusals below say why.",
@@ -24,13 +24,14 @@ ADVICE = {
     "or a profiler in the program.",
     ExitReason.FILTERED: "The program keeps making a syscall that its filter rejects. Check the "
     "service's SystemCallFilter or the container's seccomp profile.",
-    ExitReason.OBSERVED: "Detach the debugger, strace or hardware breakpoint.",
+    ExitReason.OBSERVED: "Detach the debugger, strace or hardware breakpoint. Syscall user "
+    "dispatch counts as one too.",
     ExitReason.STATE: "The thread uses a feature such as real-time scheduling, a virtual timer, "
     "a shadow stack or a nohz_full CPU. It runs natively for as long as it does.",
     ExitReason.COLD: "The code after this syscall runs natively, because it is rare or was "
     "measured to be quicker so. Nothing needs doing.",
     ExitReason.CHAIN_LIMIT: "This is the sign of a healthy chain. tunables.chain_limit sets it.",
-    ExitReason.DISABLED: "See `ubypass status` and the allow and deny rules.",
+    ExitReason.DISABLED: "See `ubypass status`, `ubypass switch` and the allow and deny rules.",
 }
 
 
@@ -66,6 +67,29 @@ REFUSALS = {
     "untranslated": "The daemon made no translation: the code lies above 47 bits or could not be "
     "read, or the translator failed, which the daemon's log would show.",
 }
+
+
+# The verdict for each exit reason that keeps a thread native for as long as its cause lasts.
+_BARS = {
+    "observed": "a debugger, a hardware breakpoint or syscall user dispatch is watching it",
+    "state": "it uses real-time scheduling, a virtual timer, a shadow stack, an LDT or the like, "
+    "which only user mode can honour",
+}
+
+
+def why_native(tracked: Tracked | None) -> str:
+    """Of a process that has been accelerated."""
+    if tracked is None:
+        return "its processes have ended"
+    if tracked.switched_off:
+        return "it has been switched off"
+    if tracked.space.denied:
+        return "the rules exclude it"
+    if bars := sorted(tracked.bars & _BARS.keys()):
+        return _BARS[bars[0]]
+    if not tracked.space.images:
+        return "its code has changed, or its translations were evicted or have ended with it"
+    return "translated code is no longer the quicker, or its load has changed"
 
 
 class Circumstances(NamedTuple):
@@ -111,6 +135,8 @@ def judge(around: Circumstances, now: Tracked | None, calls: int, bypassed: int)
     """`calls` and `bypassed` are the process's syscalls over the last moment."""
     if obstacle := _obstacle(around):
         return obstacle
+    if now and now.switched_off:
+        return Verdict("disabled", "It has been switched off. `ubypass switch on` undoes that.")
     verdict = _judge_unhindered(around, now, calls, bypassed)
     if not around.realtime_threads:
         return verdict
@@ -166,7 +192,10 @@ def _judge_tracked(now: Tracked, calls: int) -> Verdict:
             "It is part of ubypass, or the rules excluded it as it was when it first asked. "
             "`ubypass reload` has it judged again.",
         )
-    if now.space.pending:
+    for bar in sorted(now.bars & _BARS.keys()):
+        text = f"It runs natively while {_BARS[bar]}. It recovers by itself when that ends."
+        return Verdict("observed" if bar == "observed" else "handed_back", text)
+    if now.space.pending or (now.progress and not now.space.optimised):
         return Verdict("translating", "The daemon is translating its code. Ask again in a moment.")
     if "demoted" in states and not states & {"hot", "active"}:
         return Verdict(

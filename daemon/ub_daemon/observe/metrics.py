@@ -1,6 +1,6 @@
-"""Prometheus metrics. Any local user can fetch them, so they name no process."""
+"""Prometheus metrics. Any local user can fetch them, so they name services but no process."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from prometheus_client import CollectorRegistry, start_http_server
@@ -13,7 +13,10 @@ from ub_daemon.errors import UserError
 from ub_daemon.module.gain import Report
 from ub_daemon.module.sysfs import Module
 from ub_daemon.observe.health import TOPICS
+from ub_daemon.observe.services import Service, add_up
 from ub_daemon.observe.snapshot import take_snapshot
+from ub_daemon.observe.tracked import read_all_tracked
+from ub_daemon.output import printable
 
 ADDRESS = LOOPBACK
 _NANOSECOND = 1e-9
@@ -50,6 +53,31 @@ def _health(snapshot: dict[str, Any]) -> Iterator[Metric]:
     yield troubles
 
 
+def _by_service(services: list[Service]) -> Iterator[Metric]:
+    """Gauges, since a total falls when one of a service's threads ends."""
+    figures: dict[str, tuple[str, Callable[[Service], float | None]]] = {
+        "accelerated": ("1 while it runs translated code", lambda s: s.state == "accelerated"),
+        "syscalls": ("Syscalls of its tracked threads", lambda s: s.syscalls),
+        "bypassed_syscalls": ("Those with no ring transition", lambda s: s.bypassed),
+        "daemon_cpu_seconds": (
+            "CPU time that translating took",
+            lambda s: s.daemon_ns * _NANOSECOND,
+        ),
+        "saved_cpu_seconds": (
+            "CPU time saved, net of that",
+            lambda s: s.gain["saved_ns"] * _NANOSECOND if s.gain else None,
+        ),
+    }
+    for name, (description, value_of) in figures.items():
+        family = GaugeMetricFamily(
+            f"ubypass_service_{name}", description, labels=["cgroup", "unit"]
+        )
+        for service in services:
+            if (value := value_of(service)) is not None:
+                family.add_metric([printable(service.cgroup), printable(service.name)], value)
+        yield family
+
+
 class _ModuleCollector(Collector):
     def __init__(self, module: Module) -> None:
         self._module = module
@@ -69,6 +97,7 @@ class _ModuleCollector(Collector):
             yield _saved_ratio(gain)
         yield _by_label("exits", "Hand-backs to user mode", "reason", snapshot["exits"])
         yield _by_label("daemon_images", "Images by origin", "origin", snapshot["translator"])
+        yield from _by_service(add_up(read_all_tracked(self._module)))
 
 
 class MetricsServer:

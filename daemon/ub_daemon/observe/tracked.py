@@ -7,11 +7,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ub_daemon.errors import UserError
+from ub_daemon.host.policy import Identity, identify
 from ub_daemon.module.gain import Gain
 from ub_daemon.module.sysfs import SITE_STATES_BY_PROGRESS, Module
 
 _SCHED_DEADLINE = 6
 _REALTIME_POLICIES = (os.SCHED_FIFO, os.SCHED_RR, _SCHED_DEADLINE)
+_ASKING = {
+    "judge": "the daemon is judging it",
+    "translate": "the daemon is translating more",
+    "optimise": "the daemon is optimising",
+    "extend": "the daemon is adding to the optimised code",
+    "retrace": "a new trace is about to start",
+}
 
 
 @dataclass
@@ -21,6 +29,14 @@ class Space:
     optimised: bool = False
     denied: bool = False
     pending: bool = False
+
+
+@dataclass
+class WarmUp:
+    requests: int = 0  # made of the daemon so far
+    asking: str | None = None  # the kind of request that is open
+    missing: int = 0  # addresses that have ended a path since the last request
+    traced_percent: int = 0  # of the trace that the next optimised image is made from
 
 
 @dataclass
@@ -54,7 +70,13 @@ class Tracked:
     threads: list[Thread] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)  # the busiest first
     exits: Counter[tuple[int, str]] = field(default_factory=Counter)  # by address and reason
-    gain: Gain = field(default_factory=Gain)
+    gain: Gain = field(default_factory=Gain)  # net of the daemon's work
+    daemon_ns: int = 0
+    warm_up: WarmUp = field(default_factory=WarmUp)
+    space_id: int | None = None
+    switched_off: bool = False
+    watched: bool = False
+    bars: set[str] = field(default_factory=set)  # the exit reasons that keep threads native
 
     @property
     def syscalls(self) -> int:
@@ -63,6 +85,30 @@ class Tracked:
     @property
     def bypassed(self) -> int:
         return sum(thread.bypassed for thread in self.threads)
+
+    @property
+    def is_accelerated(self) -> bool:
+        """Whether a thread has settled on translated code."""
+        is_allowed = not self.space.denied and not self.switched_off and self.space.images > 0
+        return is_allowed and any(thread.mode in ("running", "eager") for thread in self.threads)
+
+    @property
+    def progress(self) -> str | None:
+        """How far its warm-up has come, while one is going on."""
+        space, warm_up = self.space, self.warm_up
+        is_undecided = any(thread.mode == "profiling" for thread in self.threads)
+        if not warm_up.asking and not (is_undecided and warm_up.requests):
+            return None
+        if warm_up.asking:
+            left = _ASKING[warm_up.asking]
+        elif space.optimised:
+            left = "left: the trial against native code"
+        else:
+            left = f"left: {100 - warm_up.traced_percent}% of the trace, optimising and the trial"
+        return (
+            f"{space.code_bytes // 1024:,} KiB translated in {warm_up.requests:,} requests, "
+            f"{warm_up.missing:,} addresses waiting; {left}"
+        )
 
     def growth_since(self, before: "Tracked") -> tuple[int, int]:
         """New syscalls and new bypassed ones. Taken by thread, since threads come and go."""
@@ -88,7 +134,16 @@ def _add_up(records: list[list[str]]) -> Tracked:
     sites: dict[tuple[int, str], Site] = {}
     for record in records:
         match record:
-            case ["space", _, images, code_bytes, *marks]:
+            case ["warm-up", requests, kind, missing, traced, daemon_ns, paused]:
+                asking = None if kind == "-" else kind
+                tracked.warm_up = WarmUp(int(requests), asking, int(missing), int(traced))
+                tracked.daemon_ns, tracked.switched_off = int(daemon_ns), paused == "1"
+            case ["watched"]:
+                tracked.watched = True
+            case ["barred", reason]:
+                tracked.bars.add(reason)
+            case ["space", number, images, code_bytes, *marks]:
+                tracked.space_id = int(number)
                 tracked.space = Space(int(images), int(code_bytes), *(m == "1" for m in marks))
             case ["thread", tid, mode, syscalls, bypassed]:
                 tracked.threads.append(Thread(int(tid), mode, int(syscalls), int(bypassed)))
@@ -102,8 +157,16 @@ def _add_up(records: list[list[str]]) -> Tracked:
                 tracked.gain = tracked.gain.plus(Gain(*map(int, sums)))
             case ["exit", ip, reason, count]:
                 tracked.exits[int(ip, 16), reason] += int(count)
+    tracked.gain = tracked.gain.net_of(tracked.daemon_ns)
     tracked.sites = sorted(sites.values(), key=lambda site: -site.calls)
     return tracked
+
+
+def identify_tracked(module: Module, tid: int) -> Identity:
+    """Raises OSError if the thread has gone."""
+    process = identify(tid)
+    tracked = read_tracked(module, process.pid)
+    return process._replace(is_watched=bool(tracked and tracked.watched))
 
 
 def process_status(pid: int) -> dict[str, str]:

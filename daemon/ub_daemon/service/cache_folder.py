@@ -5,25 +5,29 @@ The cache is optional. Whatever happens to it is a warning, and costs only the c
 
 import errno
 import os
-import pwd
 import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from ub_daemon.errors import UserError
 from ub_daemon.observe.health import Health
-from ub_daemon.worker.protocol import WORKER_USER
+from ub_daemon.worker.protocol import WORKER_ID
 
+_DOMAINS = "translations"
 _PRUNE_TO = 0.75  # of the limit, so that pruning is rare
 _FOLDER = os.O_DIRECTORY | os.O_NOFOLLOW
 _PROBE_BYTES = 1 << 18  # about one optimised image
 _MISTAKES = (errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG, errno.ELOOP)
 
 
+def prepared_folder(cache: Path) -> Path:
+    return cache / _DOMAINS / "prepared"
+
+
 class CacheFolder:
     def __init__(self, path: Path, limit: int, health: Health) -> None:
         self._path = path
-        self._domains = path / "translations"
+        self._domains = path / _DOMAINS
         self._limit = limit
         self._health = health
         self._lock = threading.Lock()
@@ -44,12 +48,18 @@ class CacheFolder:
                     os.mkdir(domain, 0o700, dir_fd=domains)
                 folder = os.open(domain, _FOLDER, dir_fd=domains)
                 descriptors.callback(os.close, folder)
-                user = pwd.getpwnam(WORKER_USER)
-                if os.fstat(folder).st_uid != user.pw_uid:
-                    os.chown(folder, user.pw_uid, user.pw_gid)
+                if os.fstat(folder).st_uid != WORKER_ID:
+                    os.chown(folder, WORKER_ID, WORKER_ID)
                 return os.dup(folder)
         except OSError as error:
             self.complain(error.errno or errno.EIO)
+            return None
+
+    def open_prepared(self) -> int | None:
+        """A descriptor of the folder that every worker may read, if there is one."""
+        try:
+            return os.open(prepared_folder(self._path), _FOLDER)
+        except OSError:
             return None
 
     def complain(self, error_number: int) -> None:
@@ -96,7 +106,8 @@ class CacheFolder:
             for path in self._domains.glob("*/*"):
                 with suppress(OSError):
                     status = path.lstat()
-                    entries.append((status.st_mtime, status.st_size, path))
+                    # A worker cannot touch a prepared file, which it only reads.
+                    entries.append((max(status.st_mtime, status.st_atime), status.st_size, path))
         used = sum(size for _, size, _ in entries)
         if used > self._limit:
             for _, size, path in sorted(entries):

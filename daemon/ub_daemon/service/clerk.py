@@ -15,6 +15,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from queue import Queue
 
 from ub_daemon.module.sysfs import Module, Request
@@ -22,7 +23,7 @@ from ub_daemon.observe.health import Health
 from ub_daemon.service.cache_folder import CacheFolder
 from ub_daemon.service.target import Target
 from ub_daemon.worker import protocol
-from ub_daemon.worker.protocol import Job, Reply
+from ub_daemon.worker.protocol import NICENESS, Job, Reply
 from ub_translator.format import HEADER
 
 WORKER_COMMAND = [sys.executable, "-P", "-m", "ub_daemon.worker.main"]
@@ -55,6 +56,7 @@ class Clerk:
         self._rest_until = 0.0
         self._busy_since: float | None = None
         self._last_warning = ""
+        self._own_ns = self._worker_ns = 0
         threading.Thread(target=self._serve, daemon=True).start()
 
     @property
@@ -82,16 +84,28 @@ class Clerk:
             worker[0].kill()
 
     def _serve(self) -> None:
+        # Verifying and linking an image is this thread's time too.
+        os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), NICENESS))
         while job := self._jobs.get():
             request, target, on_end = job
             self._busy_since = time.monotonic()
             resting = self._closed or self._busy_since < self._rest_until
             command = "retry" if resting else self._attempt(request, target)
+            self._bill(request)
             self._busy_since = None
             target.close()
             on_end(command)
             self._jobs.task_done()
         self._stop_worker()
+
+    def _bill(self, request: Request) -> None:
+        """Charges the process for this thread's and the worker's CPU time since the last job."""
+        with suppress(OSError):  # the process, the worker or the module may have gone
+            own, self._own_ns = time.thread_time_ns() - self._own_ns, time.thread_time_ns()
+            if pid := self.worker_pid:
+                now = int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+                own, self._worker_ns = own + now - self._worker_ns, now
+            self._module.control(f"bill {request.space} {own}")
 
     def _attempt(self, request: Request, target: Target) -> str:
         try:
@@ -119,9 +133,11 @@ class Clerk:
         maps = target.read_maps()
         if not maps:
             raise ProcessLookupError
+        wanted = self._module.take_wanted(request.space) if request.kind == "translate" else b""
         memory = target.open_memory()
+        job = Job(request.kind, request.space, request.ip, maps, trace, memory, wanted=wanted)
         try:
-            reply = self._ask(Job(request.kind, request.space, request.ip, maps, trace, memory))
+            reply = self._ask(job)
         finally:
             os.close(memory)
         log.debug(
@@ -148,8 +164,12 @@ class Clerk:
             if folder is not None:
                 descriptors.callback(os.close, folder)
                 self._worker_has_cache = True
+            prepared = self._cache.open_prepared()
+            if prepared is not None:
+                descriptors.callback(os.close, prepared)
+            job = job._replace(cache_folder=folder, prepared_folder=prepared)
             try:
-                protocol.send_job(channel, job._replace(cache_folder=folder))
+                protocol.send_job(channel, job)
                 return protocol.receive_reply(channel)
             except OSError as error:
                 with suppress(subprocess.TimeoutExpired):
@@ -176,7 +196,7 @@ class Clerk:
             log.log(level, "thread %d, address %#x: %s", request.tid, request.ip, reason)
 
     def _start_worker(self) -> tuple[subprocess.Popen[bytes], socket.socket]:
-        self._worker_has_cache = False
+        self._worker_has_cache, self._worker_ns = False, 0
         ours, theirs = socket.socketpair()
         ours.settimeout(_JOB_TIMEOUT_SECONDS)
         with theirs:

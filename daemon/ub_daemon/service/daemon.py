@@ -43,7 +43,9 @@ class Daemon:
         self._module = module
         self._source = source
         self._config = config
-        self._policy = config.policy
+        starter = os.environ.get("SUDO_UID", "")
+        self._starter = int(starter) if starter.isdecimal() else None
+        self._policy = config.policy._replace(starter=self._starter)
         self._replaced_tunables: dict[str, int] = {}
         self._metrics: MetricsServer | None = None
         self._reloads = 0
@@ -92,8 +94,8 @@ class Daemon:
         self._serve_metrics(config.metrics_address, config.metrics_port)
         self._set_tunables(config.tunables)
         logging.getLogger().setLevel(config.log_level.upper())
-        self._config, self._policy = config, config.policy
-        self._module.control("reset")  # every process is judged again
+        self._config, self._policy = config, config.policy._replace(starter=self._starter)
+        self._module.control("rejudge")  # those that are still allowed keep their images
         for warning in config.warnings:
             log.warning("%s", warning)
 
@@ -149,6 +151,7 @@ class Daemon:
         return {
             "file": str(self._source.file or DEFAULT_FILE),
             "settings": self._config.values,
+            "starter": self._starter,
             "reloads": self._reloads,
             "error": self._reload_error,
             "matched_rules": sorted(self._matched_rules.intersection(self._policy.rules)),

@@ -15,9 +15,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ub_daemon.errors import UserError
-from ub_daemon.host.policy import Identity, Policy, identify
+from ub_daemon.host.policy import Identity, Policy
 from ub_daemon.module.sysfs import Module, Request
 from ub_daemon.observe.health import Health
+from ub_daemon.observe.switches import FOR_GOOD_MS, is_switched_off
+from ub_daemon.observe.tracked import identify_tracked
+from ub_daemon.service.announcer import Announcer
 from ub_daemon.service.cache_folder import CacheFolder
 
 if TYPE_CHECKING:
@@ -49,6 +52,7 @@ class Service:
         self._stopping = os.eventfd(0)
         self.health = Health(counters_file)
         self._cache = CacheFolder(cache_dir, cache_bytes, self.health)
+        self._announcer = Announcer(module)
         self._next_check = self._next_arena_warning = 0.0
         self._times_full = module.read_int("stats/arena_full")
         self.health.publish()
@@ -99,7 +103,8 @@ class Service:
         if self.health.has("run"):
             self.health.publish()
         self._warn_if_arena_was_full()
-        return bool(jobs) or self.health.has("cache") or self.health.has("run")
+        is_changing = self._announcer.look()
+        return is_changing or bool(jobs) or self.health.has("cache") or self.health.has("run")
 
     def _warn_if_arena_was_full(self) -> None:
         times_full = self._module.read_int("stats/arena_full")
@@ -131,30 +136,31 @@ class Service:
         try:
             is_worker = any(clerk.worker_pid == request.tid for clerk in self._clerks.values())
             policy = self._policy()
-            if is_worker or not self._allows(policy, request.tid):
+            process = identify_tracked(self._module, request.tid)
+            self._on_judged(process)
+            if is_worker or policy.objection(process):
                 self._command("deny", request)
                 return True
+            # Fails unless that was the thread that asked, as it was then: thread ids are reused.
+            self._module.control(f"allow {request.space}")
+            if is_switched_off(process.pid):
+                self._module.control(f"pause {request.space} {FOR_GOOD_MS}")
+                self._command("defer", request)
+                return True
+            if request.kind == "judge":
+                self._command("done", request)
+                return True
             if clerk := self._clerk_for(target.domain):
-                clerk.submit(request, target, partial(self._end_job, request, policy))
+                clerk.submit(request, target, partial(self._end_job, request, process))
             return clerk is not None
         finally:
             if clerk is None:
                 target.close()
 
-    def _allows(self, policy: Policy, tid: int) -> bool:
-        """Raises OSError if it cannot tell."""
-        if not policy.rules:
-            return True
-        process = identify(tid)
-        self._on_judged(process)
-        return policy.objection(process) is None
-
-    def _end_job(self, request: Request, judged_by: Policy, command: str) -> None:
+    def _end_job(self, request: Request, process: Identity, command: str) -> None:
         """A reload during the job could not undo what the job went on to upload."""
-        policy = self._policy()
-        allowed = policy == judged_by or policy.allows(request.tid)
         with suppress(OSError):  # the module may have been removed
-            self._command(command if allowed else "deny", request)
+            self._command("deny" if self._policy().objection(process) else command, request)
 
     def _command(self, command: str, request: Request) -> None:
         with suppress(ProcessLookupError):

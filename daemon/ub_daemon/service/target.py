@@ -1,10 +1,12 @@
 """The thread behind a request, held by its /proc folder so that its id cannot be reused."""
 
+import errno
 import hashlib
 import os
 import re
 
-_CREDENTIALS = re.compile(rb"^(?:Uid|Gid|Groups|CapPrm):.*$", re.MULTILINE)
+_CREDENTIALS = re.compile(rb"^(?:Uid|Gid|Groups|CapPrm|Seccomp):.*$", re.MULTILINE)
+_NAMESPACES = ("cgroup", "ipc", "mnt", "net", "pid", "user", "uts")
 
 
 class Target:
@@ -21,8 +23,16 @@ class Target:
     def _read_domain(self) -> str:
         """Processes share a worker and a cache only if neither can do more than the other."""
         credentials = _CREDENTIALS.findall(self._read("status"))
-        namespace = os.readlink("ns/user", dir_fd=self._folder).encode()
-        return hashlib.sha256(b"\n".join([*credentials, namespace])).hexdigest()[:32]
+        spaces = [os.readlink(f"ns/{name}", dir_fd=self._folder).encode() for name in _NAMESPACES]
+        return hashlib.sha256(b"\n".join([*credentials, *spaces, self._label()])).hexdigest()[:32]
+
+    def _label(self) -> bytes:
+        try:
+            return self._read("attr/current")
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOENT):  # no security module has labels
+                raise
+            return b""
 
     def close(self) -> None:
         os.close(self._folder)

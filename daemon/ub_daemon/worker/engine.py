@@ -1,14 +1,16 @@
 """Decides what answers a job: an image from the cache, a new tracing image, or an optimised one."""
 
 from array import array
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from ub_daemon.worker.bulk import Bulk
 from ub_daemon.worker.fragments import OPTIMISED, Fragments
+from ub_daemon.worker.history import History
 from ub_daemon.worker.process import Process
-from ub_daemon.worker.protocol import MAX_IMAGES, Job, Reply
+from ub_daemon.worker.protocol import HINT, Job, Reply
 from ub_daemon.worker.store import Entry, Store
 from ub_translator.image import Image, ImageTooLargeError
 from ub_translator.optimiser import optimise
@@ -18,32 +20,12 @@ from ub_translator.tracing import translate
 
 # Instructions. Translating this many costs about as much as the round trips that it saves.
 _FRAGMENT_SIZE = 200
-_MAX_READAHEAD = MAX_IMAGES - 2
+_MAX_READAHEAD = 46
 # Page faults fall elsewhere under each address layout, so a later run reaches a little start-up
 # code that is new. Most of it runs once, and asking again costs far less than translating it.
 _DEFERRALS_WHEN_WARM = 16
 _SPACES_REMEMBERED = 256
 _REGIONS_REMEMBERED = 128
-
-
-@dataclass
-class _History:
-    """What an address space has been given."""
-
-    entries: set[int] = field(default_factory=set)
-    has_optimised: bool = False  # or is recording a trace to replace it
-    regions_tried: list[Region] = field(default_factory=list)
-    fragments: set[tuple[str, int]] = field(default_factory=set)
-    readahead: int = 0
-    started_warm: bool | None = None  # whether its first request found the program optimised
-    deferrals: int = 0
-    has_asked_to_retrace: bool = False
-
-    def forget(self) -> None:
-        self.entries.clear()
-        self.fragments.clear()
-        self.has_optimised = False
-        self.regions_tried = []
 
 
 @dataclass(frozen=True)
@@ -70,7 +52,7 @@ class Answer(NamedTuple):
 class Engine:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._history = lru_cache(_SPACES_REMEMBERED)(lambda space: _History())
+        self._history = lru_cache(_SPACES_REMEMBERED)(lambda space: History())
         self._fragments = lru_cache(_REGIONS_REMEMBERED)(lambda key: Fragments(store, key))
 
     def answer(self, job: Job) -> Reply:
@@ -98,10 +80,11 @@ class Engine:
             history.has_asked_to_retrace = True
             return Answer([], deferred=True)
         history.entries.clear()
+        history.pieces.clear()
         history.has_optimised = True
         return Answer([])
 
-    def _translate(self, job: Job, process: Process, history: _History) -> Answer:
+    def _translate(self, job: Job, process: Process, history: History) -> Answer:
         region = process.program.find(job.ip)
         if region is None:
             return Answer([])
@@ -112,9 +95,14 @@ class Engine:
             history.started_warm = OPTIMISED in self._store.names(_program_key(process))
 
         images = self._warm_start(process, history)
-        translated = stored_bytes = 0
-        deferred = False
-        if not images or job.ip not in images[0].entries:
+        for image in images:
+            history.entries.update(image.entries)
+        if job.ip in history.entries:
+            return Answer(images, reused=len(images))
+        bulk = self._in_bulk(job, process, history)
+        images += bulk.images
+        translated, stored_bytes, deferred = bulk.translated, bulk.stored_bytes, False
+        if job.ip not in history.entries:
             fragments = self._fragments(process.key(region))
             first = fragments.number_of(job.ip - region.start)
             reused = (
@@ -135,7 +123,20 @@ class Engine:
             history.entries.update(image.entries)
         return Answer(images, translated, len(images) - translated, stored_bytes, deferred)
 
-    def _warm_start(self, process: Process, history: _History) -> list[Image]:
+    def _in_bulk(self, job: Job, process: Process, history: History) -> Bulk:
+        """An eager thread sends no more addresses, and gets only what is prepared."""
+        wanted = array("Q", job.wanted)
+        misses = [job.ip, *(address for address in wanted if address < HINT)]
+        hints = [address - HINT for address in wanted if address >= HINT]
+        bulk = Bulk(process, history, self._fragments)
+        if wanted:
+            bulk.add_cached(misses + hints)
+        bulk.add_prepared(job.prepared_folder, self._store.version, misses, hints)
+        if wanted:
+            bulk.add_translated(misses, hints)
+        return bulk
+
+    def _warm_start(self, process: Process, history: History) -> list[Image]:
         """The program's optimised image, as soon as all the code that it draws on is mapped."""
         if history.has_optimised or history.regions_tried == process.program.regions:
             return []
@@ -156,7 +157,7 @@ class Engine:
         self._store.touch(key, OPTIMISED)
         return Entry(image, {}, entry.profile.relocated(moves) if with_profile else Profile())
 
-    def _optimise(self, job: Job, process: Process, history: _History) -> Answer:
+    def _optimise(self, job: Job, process: Process, history: History) -> Answer:
         program = process.program
         if not program.regions:
             return Answer([])
@@ -170,7 +171,7 @@ class Engine:
         profile.add_trace(program, array("I", job.trace))
         return self._publish(process, history, profile) if profile.paths else Answer([])
 
-    def _extend(self, job: Job, process: Process, history: _History) -> Answer:
+    def _extend(self, job: Job, process: Process, history: History) -> Answer:
         if not process.program.regions:
             return Answer([])
         cached = self._cached_optimised(process, with_profile=True)
@@ -182,7 +183,7 @@ class Engine:
         history.entries.update(cached.image.entries)  # a sibling has done the work
         return Answer([cached.image], reused=1)
 
-    def _publish(self, process: Process, history: _History, profile: Profile) -> Answer:
+    def _publish(self, process: Process, history: History, profile: Profile) -> Answer:
         program = process.program
         image = optimise(program, profile)
         history.entries.update(image.entries)
@@ -193,7 +194,7 @@ class Engine:
 
 
 def _read_ahead(
-    fragments: Fragments, first: int, region: Region, process: Process, history: _History
+    fragments: Fragments, first: int, region: Region, process: Process, history: History
 ) -> list[Image]:
     """A cached fragment and the next few, which saves a round trip for each."""
     key = fragments.key

@@ -15,10 +15,6 @@ from ub_daemon.worker.engine import Engine
 from ub_daemon.worker.protocol import Job, Reply
 from ub_daemon.worker.store import Store, translator_version
 
-USER = protocol.WORKER_USER
-MEMORY_LIMIT = sandbox.MEMORY_LIMIT
-CPU_SECONDS_PER_JOB = sandbox.CPU_SECONDS_PER_JOB
-
 
 def _answer(engine: Engine, store: Store, job: Job) -> Reply:
     store.error = 0
@@ -49,9 +45,11 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(200_000)
     while job := protocol.receive_job(channel):
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_PER_JOB)
+        signal.setitimer(signal.ITIMER_PROF, sandbox.CPU_SECONDS_PER_JOB)
         reply = _answer(engine, store, job)
         os.close(job.memory)
+        if job.prepared_folder is not None:
+            os.close(job.prepared_folder)
         protocol.send_reply(channel, reply)
 
 

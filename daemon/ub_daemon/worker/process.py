@@ -9,7 +9,7 @@ from ub_translator.format import ADDRESS_BITS
 from ub_translator.image import Image
 from ub_translator.program import Program, Region
 
-_PAGE = 4096
+PAGE = 4096
 _BRANCH_REACH = 1 << 31
 # Private, unwritable code from a file or the vDSO. The module checks this again, and more.
 _CODE_MAPPING = re.compile(
@@ -39,10 +39,6 @@ def code_layout(maps: bytes) -> dict[Region, list[Region]]:
     return {Region(segments[0].start, segments[-1].end): segments for segments in groups}
 
 
-def code_regions(maps: bytes) -> list[Region]:
-    return list(code_layout(maps))
-
-
 class Process:
     """Reading raises OSError if the process has exited or unmapped the code."""
 
@@ -54,7 +50,7 @@ class Process:
         self.program = Program(self._layout, self.read, chain(*self._layout.values()))
 
     def read(self, address: int, size: int) -> bytes:
-        number, offset = divmod(address, _PAGE)
+        number, offset = divmod(address, PAGE)
         data = self._page(number)[offset : offset + size]
         while len(data) < size:
             number += 1
@@ -64,10 +60,13 @@ class Process:
     def _page(self, number: int) -> bytes:
         page = self._pages.get(number)
         if page is None:
-            page = os.pread(self._memory, _PAGE, number * _PAGE)
-            if len(page) < _PAGE:
-                raise ProcessLookupError
-            self._pages[number] = page
+            page = self._pages[number] = self._read_page(number * PAGE)
+        return page
+
+    def _read_page(self, address: int) -> bytes:
+        page = os.pread(self._memory, PAGE, address)
+        if len(page) < PAGE:
+            raise ProcessLookupError
         return page
 
     def key(self, region: Region) -> str:
@@ -75,7 +74,7 @@ class Process:
         if region not in self._keys:
             digest = hashlib.sha256()
             for segment in self._layout[region]:
-                pages = range(segment.start // _PAGE, segment.end // _PAGE)
+                pages = range(segment.start // PAGE, segment.end // PAGE)
                 digest.update(f"{segment.start - region.start} {len(pages)}".encode())
                 for number in (pages[0], pages[len(pages) // 2], pages[-1]):
                     digest.update(self._page(number))

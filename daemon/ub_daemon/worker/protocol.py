@@ -6,11 +6,15 @@ from typing import NamedTuple
 
 from ub_translator.format import MAX_IMAGE_SIZE
 
-WORKER_USER = "nobody"
+# The user and the group of every worker. No account is needed, and none should have this number:
+# it lies in a range that neither Debian, systemd nor SSSD hands out.
+WORKER_ID = 0x7F00_7562
+NICENESS = 10  # translation gets a tenth of a CPU that its service keeps busy
 KINDS = ("translate", "optimise", "retrace", "extend")
-MAX_IMAGES = 48
-_JOB = Struct("<BQQII")  # kind, space, ip, size of the maps, size of the trace
-_REPLY = Struct("<BBBI?H")  # images, and the other fields of a Reply
+MAX_IMAGES = 1024
+HINT = 1 << 63  # marks a wanted address that is only likely to run
+_JOB = Struct("<BQQIII??")  # kind, space, ip, three sizes, and which folders come along
+_REPLY = Struct("<HHHI?H")  # images, and the other fields of a Reply
 _SIZE = Struct("<I")
 
 
@@ -22,6 +26,8 @@ class Job(NamedTuple):
     trace: bytes
     memory: int  # an open /proc/PID/mem
     cache_folder: int | None = None  # an open folder, for the worker to use from now on
+    wanted: bytes = b""  # more addresses to translate, as 64-bit words
+    prepared_folder: int | None = None  # what `ubypass prepare` has made
 
 
 class Reply(NamedTuple):
@@ -57,6 +63,13 @@ class Listing(NamedTuple):
     rows: list[Row]
 
 
+class Preparation(NamedTuple):
+    """What `ubypass prepare` asks of a worker, as JSON. The answer is the file for the cache."""
+
+    descriptor: int
+    segments: list[tuple[int, int, int]]  # as in an Inspection
+
+
 def _receive(channel: socket.socket, size: int) -> bytes:
     data = bytearray()
     while len(data) < size:
@@ -68,19 +81,24 @@ def _receive(channel: socket.socket, size: int) -> bytes:
 
 
 def send_job(channel: socket.socket, job: Job) -> None:
-    head = _JOB.pack(KINDS.index(job.kind), job.space, job.ip, len(job.maps), len(job.trace))
-    fds = [job.memory] if job.cache_folder is None else [job.memory, job.cache_folder]
-    socket.send_fds(channel, [head], fds)
-    channel.sendall(job.maps + job.trace)
+    parts, folders = (job.maps, job.trace, job.wanted), (job.cache_folder, job.prepared_folder)
+    sent = [folder is not None for folder in folders]
+    head = _JOB.pack(KINDS.index(job.kind), job.space, job.ip, *map(len, parts), *sent)
+    socket.send_fds(channel, [head], [job.memory, *(fd for fd in folders if fd is not None)])
+    channel.sendall(b"".join(parts))
 
 
 def receive_job(channel: socket.socket) -> Job | None:
-    head, fds, _, _ = socket.recv_fds(channel, _JOB.size, 2)
+    head, fds, _, _ = socket.recv_fds(channel, _JOB.size, 3)
     if not head:
         return None
-    kind, space, ip, maps_size, trace_size = _JOB.unpack(head)
-    maps = _receive(channel, maps_size)
-    return Job(KINDS[kind], space, ip, maps, _receive(channel, trace_size), *fds)
+    kind, space, ip, *sizes, has_cache, has_prepared = _JOB.unpack(head)
+    maps, trace, wanted = (_receive(channel, size) for size in sizes)
+    memory, cache, prepared = (
+        fds.pop(0) if sent else None for sent in (1, has_cache, has_prepared)
+    )
+    assert memory is not None
+    return Job(KINDS[kind], space, ip, maps, trace, memory, cache, wanted, prepared)
 
 
 def send_reply(channel: socket.socket, reply: Reply) -> None:
@@ -91,7 +109,7 @@ def send_reply(channel: socket.socket, reply: Reply) -> None:
 def receive_reply(channel: socket.socket) -> Reply:
     count, *rest = _REPLY.unpack(_receive(channel, _REPLY.size))
     images = []
-    room = 2 * MAX_IMAGE_SIZE
+    room = 4 * MAX_IMAGE_SIZE
     for _ in range(count):
         (size,) = _SIZE.unpack(_receive(channel, _SIZE.size))
         room -= size

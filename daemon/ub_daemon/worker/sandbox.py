@@ -3,11 +3,11 @@
 import ctypes
 import errno
 import os
-import pwd
 import resource
+from contextlib import suppress
 from pathlib import Path
 
-from ub_daemon.worker.protocol import WORKER_USER
+from ub_daemon.worker.protocol import NICENESS, WORKER_ID
 
 MEMORY_LIMIT = 1 << 30
 CPU_SECONDS_PER_JOB = 300  # an emulated CPU takes a tenth of this for the largest image
@@ -28,6 +28,12 @@ def _set_limits() -> None:
     # Short of memory, the kernel should end this process, which is started again, and no other.
     Path("/proc/self/oom_score_adj").write_text("1000")
     Path("/proc/self/comm").write_text("ubypass-worker")
+    os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), NICENESS))
+    if (
+        os.getsid(0) == os.getpid()
+    ):  # the scheduler may then weigh its session, and not its priority
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text(str(NICENESS))
     for limit, value in (
         (resource.RLIMIT_AS, MEMORY_LIMIT),
         (resource.RLIMIT_FSIZE, _FILE_SIZE_LIMIT),
@@ -40,16 +46,17 @@ def _set_limits() -> None:
 
 
 def _give_up_root() -> None:
-    user = pwd.getpwnam(WORKER_USER)
+    # A folder that is always there, leads nowhere and cannot be written to.
+    os.chroot("/proc/self/fdinfo")
+    os.chdir("/")
     os.setgroups([])
-    os.setgid(user.pw_gid)
-    # This also makes the process undumpable, so no other process of that user can trace it.
-    os.setuid(user.pw_uid)
+    os.setgid(WORKER_ID)
+    # This also makes the process undumpable, so no other worker can trace it.
+    os.setuid(WORKER_ID)
 
 
-def _filter_syscalls() -> None:
+def _filter_syscalls(library: ctypes.CDLL) -> None:
     """libseccomp sets no_new_privs too."""
-    library = ctypes.CDLL("libseccomp.so.2")
     library.seccomp_init.restype = ctypes.c_void_p
     rules = ctypes.c_void_p(library.seccomp_init(_FAIL_WITH | errno.EPERM))
     for name in _SYSCALLS:
@@ -60,7 +67,9 @@ def _filter_syscalls() -> None:
 
 
 def enter() -> None:
+    """Nothing can be imported afterwards."""
+    library = ctypes.CDLL("libseccomp.so.2")
     _set_limits()
     if os.geteuid() == 0:
         _give_up_root()
-    _filter_syscalls()
+    _filter_syscalls(library)

@@ -13,7 +13,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import ub_translator
 from ub_translator.image import Image
@@ -33,9 +33,21 @@ class Entry(NamedTuple):
 def translator_version() -> bytes:
     """Changes with any of the code that makes or stores an entry."""
     digest = hashlib.sha256(sys.version.encode())
-    for path in [*sorted(Path(ub_translator.__file__).parent.rglob("*.py")), Path(__file__)]:
+    own = [Path(__file__).with_name(name) for name in ("store.py", "prepared.py")]
+    for path in [*sorted(Path(ub_translator.__file__).parent.rglob("*.py")), *own]:
         digest.update(path.read_bytes())
     return digest.digest()
+
+
+def plain_image(image: Image) -> list[Any]:
+    """In the types that marshal takes."""
+    *values, regions = (getattr(image, field.name) for field in fields(Image))
+    return [*values, [tuple(region) for region in regions]]
+
+
+def image_from(plain: list[Any]) -> Image:
+    *values, regions = plain
+    return Image(*values, regions=[Region(*region) for region in regions])  # type: ignore[misc]
 
 
 class Store:
@@ -45,6 +57,7 @@ class Store:
     def __init__(self, folder: Path | None, version: bytes) -> None:
         self.error = 0  # the errno of the last write that failed
         self._folder: Path | None = None
+        self.version = version
         self._seed = zlib.crc32(version)
         self._names: defaultdict[str, set[str]] = defaultdict(set)
         self._held: dict[tuple[str, str], bytes] = {}  # the oldest first
@@ -72,16 +85,13 @@ class Store:
         if not payload or data[:_CHECKSUM_SIZE] != self._checksum(payload):
             self.drop(key, name)
             return None
-        *values, regions, keys, paths = marshal.loads(payload)
-        image = Image(*values, regions=[Region(*region) for region in regions])  # type: ignore[misc]
-        return Entry(image, {Region(*region): key for region, key in keys}, Profile(paths))
+        image, keys, paths = marshal.loads(payload)
+        return Entry(image_from(image), {Region(*at): key for at, key in keys}, Profile(paths))
 
     def save(self, key: str, name: str, entry: Entry) -> int:
         """Returns the bytes written, which are none if the disk refuses: the cache is optional."""
-        *values, regions = (getattr(entry.image, field.name) for field in fields(Image))
         keys = [(tuple(region), key) for region, key in entry.keys.items()]
-        plain_regions = [tuple(region) for region in regions]
-        payload = marshal.dumps([*values, plain_regions, keys, dict(entry.profile.paths)])
+        payload = marshal.dumps([plain_image(entry.image), keys, dict(entry.profile.paths)])
         self._names[key].add(name)
         data = self._checksum(payload) + payload
         if self._write(key, name, data):

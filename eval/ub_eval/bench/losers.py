@@ -67,27 +67,17 @@ def summing_reads() -> Iterator[Figure]:
     yield _loser("reads of 1 KiB that are summed", "file_read", *arguments, sizing=10_000)
 
 
-def _daemon_ns(target: Target) -> int:
-    """Of the daemon's threads and its workers."""
-    script = """
-        pid=$(cat /run/ubypass/daemon.pid)
-        for process in $pid $(cat /proc/$pid/task/*/children); do
-            cat /proc/$process/task/*/schedstat
-        done"""
-    return sum(int(line.split()[0]) for line in target.run(script).splitlines())
-
-
 def _losing_server(service: Service, load: Load) -> Figure:
     """Shorter than the other runs, which only gives the warm-up more weight."""
     with lab(LAB) as target, serving(target, service, Variant.AUTOMATIC, Client()) as server:
         server.measure(load, Variant.STOCK)  # fills the caches
         stock = server.measure(load, Variant.STOCK)
-        before = _daemon_ns(target)
+        before = target.daemon_ns()
         automatic = server.measure(load, Variant.AUTOMATIC)
         target.answered_requests()
         # wrk stops with some requests in flight, so two runs differ a little in length.
         stock_ns = round(stock.cpu_per_operation * automatic.operations)
-        busy_ns = automatic.cpu_ns + _daemon_ns(target) - before
+        busy_ns = automatic.cpu_ns + target.daemon_ns() - before
         return _figure(
             target,
             f"{service.name} at the lab's own price",

@@ -13,15 +13,17 @@ _CONNECTIONS = 32
 _SECONDS_WHEN_LIMITED = 60  # the instruction clock skips what is left after the last request
 
 
-class _Config(Template):
+class Config(Template):
     delimiter = "@"
 
 
-def nginx_command(target: Target, folder: Path, address: str, port: int, workers: int) -> str:
-    config = _Config(server_file("nginx.conf"))
+def nginx_command(
+    target: Target, folder: Path, address: str, port: int, workers: int, program: object = "nginx"
+) -> str:
+    config = Config(server_file("nginx.conf"))
     text = config.substitute(ADDRESS=address, PORT=port, WORKERS=workers)
     target.write_file(folder / "nginx.conf", text)
-    return words("nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr")
+    return words(program, "-p", folder, "-c", "nginx.conf", "-e", "stderr")
 
 
 def write_page(target: Target, folder: Path, size: int) -> None:

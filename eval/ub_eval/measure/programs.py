@@ -1,4 +1,4 @@
-"""Builds the C programs of workloads/."""
+"""Builds the programs of workloads/."""
 
 import hashlib
 import subprocess
@@ -12,6 +12,7 @@ from ub_daemon.sources import source_folder
 from ub_eval.lab.tools import find_tool
 
 _FLAGS = ("-O2", "-g", "-Wall", "-Wextra", "-Werror")
+_OUTPUT = "OUTPUT"
 _EXTRAS = {
     "fork_exec": ("-static",),  # or the lab would mostly time the opening of libc over 9p
     "raw_socket": ("sender.c",),
@@ -23,21 +24,39 @@ _EXTRAS = {
 
 
 def _compiler_command(name: str) -> list[str]:
+    if name.startswith("servers/"):
+        return [find_tool("go"), "build", "-o", _OUTPUT, f"{name}.go"]
     if name.endswith(".bpf"):
         headers = f"-I/usr/include/{sysconfig.get_config_var('MULTIARCH')}"
-        return [find_tool("clang"), *_FLAGS, "-target", "bpf", headers, "-c", f"{name}.c"]
+        return [
+            find_tool("clang"),
+            *_FLAGS,
+            "-target",
+            "bpf",
+            headers,
+            "-c",
+            f"{name}.c",
+            "-o",
+            _OUTPUT,
+        ]
     harness = [] if name.startswith("tools/") else ["harness.c"]
     sources = [f"{name}.c", *harness, *_EXTRAS.get(name, ())]
-    return [find_tool("gcc"), *_FLAGS, "-D_GNU_SOURCE", *sources]
+    return [find_tool("gcc"), *_FLAGS, "-D_GNU_SOURCE", *sources, "-o", _OUTPUT]
 
 
 @cache
 def program(name: str) -> Path:
-    """Builds workloads/NAME.c once. Other sources give another path, as a running guest needs."""
+    """Builds workloads/NAME once. Other sources give another path, as a running guest needs."""
     sources = source_folder("workloads")
     command = _compiler_command(name)
     digest = hashlib.sha256(repr(command).encode())
-    patterns = ("*.[ch]", "tools/*.c", "../lkm/crossvm/calls.[ch]", "../lkm/crossvm/wire.h")
+    patterns = (
+        "*.[ch]",
+        "tools/*.c",
+        "servers/*.go",
+        "../lkm/crossvm/calls.[ch]",
+        "../lkm/crossvm/wire.h",
+    )
     for source in sorted(path for pattern in patterns for path in sources.glob(pattern)):
         digest.update(source.read_bytes())
     folder = cache_folder("workloads") / digest.hexdigest()[:16]
@@ -46,9 +65,8 @@ def program(name: str) -> Path:
         if not built.exists():
             folder.mkdir(exist_ok=True)
             partial = folder / "partial"
-            result = subprocess.run(
-                [*command, "-o", partial], cwd=sources, capture_output=True, text=True
-            )
+            command[command.index(_OUTPUT)] = str(partial)
+            result = subprocess.run(command, cwd=sources, capture_output=True, text=True)
             if result.returncode:
                 raise UserError(f"cannot build the workload {name}:\n{result.stderr.strip()}")
             partial.rename(built)

@@ -1,14 +1,16 @@
 """Runs a server under a load, and accounts for the server alone."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from ub_daemon.errors import UserError
+from ub_daemon.module.sysfs import REPORTS
 from ub_eval.measure.programs import meter_command, program
 from ub_eval.measure.sample import Sample, Variant, WrongRun, parse_figures
 from ub_eval.measure.target import Target, builtin_cat, words
@@ -16,6 +18,7 @@ from ub_eval.measure.target import Target, builtin_cat, words
 _START_SECONDS = 600  # an eager start waits for every translation
 _MOST_WARM_UP_ROUNDS = 8
 _MOST_TRIES = 2
+_WARM_UP_RECORD = r"(?m)^process\t(\d+)\nspace.*\nwarm-up\t(\d+)"
 _LEAST_SYSCALLS_PER_FALLBACK = 8
 
 
@@ -73,6 +76,7 @@ class Server:
     folder: Path
     port: int
     client: Client
+    helpers: list[str] = field(default_factory=list)  # their pids
 
     @property
     def _fifo(self) -> Path:
@@ -81,6 +85,24 @@ class Server:
     def totals(self) -> dict[str, int]:
         """Since the server started."""
         return parse_figures(self.target.run(builtin_cat(self._fifo)))
+
+    def start_helper(self, command: str, port: int) -> None:
+        """Another server that this one needs, and that ends with it."""
+        script = (
+            f"{self.target.taking_turns} {command} </dev/null >>{self.folder}/log 2>&1 & echo $!"
+        )
+        self.helpers.append(self.target.run(script).strip())
+        wait = (
+            f"for _ in $(seq {_START_SECONDS * 5}); do {_listening(port)} && exit; sleep 0.2; done"
+        )
+        self.target.run(f"{wait}; false")
+
+    def requests(self) -> int:
+        """That its processes have made of the daemon, once those are answered."""
+        self.target.answered_requests()
+        pids = {str(pid) for name, pid in self.totals().items() if name.startswith("thread.")}
+        records = re.findall(_WARM_UP_RECORD, self.target.run(f"cat {REPORTS}/threads"))
+        return sum(dict((pid, int(count)) for pid, count in records if pid in pids).values())
 
     def exchange(self, request: str) -> str:
         """Sends text, and gives all that comes back until the server closes the connection."""
@@ -130,7 +152,7 @@ class Server:
             self.measure(load, variant)
             after = Counter(self.totals())
             used = after - before
-            earlier, requests = requests, self.target.answered_requests()
+            earlier, requests = requests, self.requests()
             is_optimised = used["tracing_slices"] * _LEAST_SYSCALLS_PER_FALLBACK <= used["syscalls"]
             if requests == earlier and is_optimised and not after["undecided"]:
                 return
@@ -147,10 +169,10 @@ class Server:
                 self.measure(load, variant)
         if variant is not Variant.EAGER:
             return self.measure(load, variant, profiled=profiled)
-        requests = self.target.answered_requests()
+        requests = self.requests()
         for _ in range(_MOST_TRIES):
             sample = self.measure(load, variant, profiled=profiled)
-            earlier, requests = requests, self.target.answered_requests()
+            earlier, requests = requests, self.requests()
             if requests == earlier:
                 break
         return sample
@@ -214,4 +236,6 @@ def serving(
         server._wait_until_listening()
         yield server
     finally:
-        target.tidy(f"kill {pid}; while {_listening(server.port)}; do sleep 0.05; done")
+        target.tidy(
+            f"kill {words(pid, *server.helpers)}; while {_listening(server.port)}; do sleep 0.05; done"
+        )

@@ -21,9 +21,10 @@ Kind = Literal["instructions", "hardware", "emulated"]
 Shell = Callable[[str], subprocess.CompletedProcess[str]]
 
 COMMAND_SECONDS = 900
-LOAD_GENERATORS = ("redis-benchmark", "wrk", "busybox")
+BACKEND = "ub-backend"
+LOAD_GENERATORS = ("redis-benchmark", "wrk", "busybox", BACKEND)
 # Not the default, where a guest would find the host's own translations.
-_GUEST_CACHE = Path("/var/cache/ubypass-lab")
+GUEST_CACHE = Path("/var/cache/ubypass-lab")
 _READ_THE_WORKERS_FILES = (
     "import ub_daemon.service.clerk, ub_daemon.worker.main as worker; worker.translator_version()"
 )
@@ -101,6 +102,15 @@ class Target:
         self.run(f"while read -r _ <{ROOT}/requests; do sleep 0.1; done")
         return int(self.read("stats/requests"))
 
+    def daemon_ns(self) -> int:
+        """The CPU time of the daemon's threads and its workers."""
+        script = """
+            pid=$(cat /run/ubypass/daemon.pid)
+            for process in $pid $(cat /proc/$pid/task/*/children); do
+                cat /proc/$process/task/*/schedstat
+            done"""
+        return sum(int(line.split()[0]) for line in self.run(script).splitlines())
+
     @property
     def taking_turns(self) -> str:
         """A prefix that makes one CPU behave more like several.
@@ -140,8 +150,10 @@ def guest_target(guest: Guest) -> Target:
 def start_ubypass(target: Target) -> None:
     """The load generators stay native, so that only the server differs between variants."""
     rules = [f"--deny-executable={name}" for name in LOAD_GENERATORS]
-    target.run(words("ubypass", "start", *rules, f"--cache-directory={_GUEST_CACHE}"))
+    target.run(words("ubypass", "start", *rules, f"--cache-directory={GUEST_CACHE}"))
     if target.system.kind == "instructions":
+        # Or the scheduler would weigh sessions, and ignore the priorities of `taking_turns`.
+        target.run("echo 0 >/proc/sys/kernel/sched_autogroup_enabled")
         # This clock leaps while files come from the host, and an eager program would lose patience.
         target.run(words(sys.executable, "-c", _READ_THE_WORKERS_FILES))
 
@@ -155,14 +167,14 @@ def lab(config: LabConfig, *, translations: Path | None = None) -> Iterator[Targ
         # Copied, because waiting for a host file makes the instruction clock leap.
         archive = translations and translations / "cache.tar"
         if archive and archive.exists():
-            target.run(words("tar", "-xf", archive, "-C", _GUEST_CACHE.parent))
+            target.run(words("tar", "-xf", archive, "-C", GUEST_CACHE.parent))
         if config.start:
             start_ubypass(target)
         yield target
         if archive:
             target.accelerate(False)
             target.answered_requests()  # or the cache could change under tar
-            target.run(words("tar", "-cf", archive, "-C", _GUEST_CACHE.parent, _GUEST_CACHE.name))
+            target.run(words("tar", "-cf", archive, "-C", GUEST_CACHE.parent, GUEST_CACHE.name))
 
 
 def _host_shell(script: str) -> subprocess.CompletedProcess[str]:

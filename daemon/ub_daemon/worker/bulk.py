@@ -1,0 +1,123 @@
+"""Answers a request for many addresses: from the cache, from prepared files, and by translating.
+
+Each path shows only its first missing address, so what is not guessed costs another request. But
+most of what can be reached never runs. So a process gets more, the more it has needed so far.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from functools import cache
+
+from ub_daemon.worker.fragments import Fragments
+from ub_daemon.worker.history import History
+from ub_daemon.worker.prepared import Prepared
+from ub_daemon.worker.process import Process
+from ub_daemon.worker.protocol import MAX_IMAGES
+from ub_translator.image import Image
+from ub_translator.program import Region
+from ub_translator.tracing import translate_in_bulk
+
+_INSTRUCTIONS_PER_MISS = 200
+_MOST_INSTRUCTIONS = 8000  # for one request
+_GROWTH = 4  # each request may add this share of all before it, as its reciprocal
+_GUESSES_OF_A_HINT = 1
+# Prepared code only has to be moved, so the limit is what it takes of the arena.
+_PREPARED_BYTES_AT_ONCE = 1 << 20
+_PREPARED_BYTES_GUESSED = 4 << 20
+_MOST_PIECES = MAX_IMAGES // 2
+
+
+class Bulk:
+    def __init__(
+        self, process: Process, history: History, fragments: Callable[[str], Fragments]
+    ) -> None:
+        self._process = process
+        self._program = process.program
+        self._history = history
+        self._fragments = cache(lambda region: fragments(process.key(region)))
+        self.images: list[Image] = []
+        self.translated = self.stored_bytes = 0
+
+    def __contains__(self, address: object) -> bool:
+        """Whether there is a tracing image for it already."""
+        assert isinstance(address, int)
+        region = self._program.region_of(address)
+        return address in self._history.entries or self._fragments(region).has(
+            address - region.start
+        )
+
+    def lacking(self, addresses: Iterable[int]) -> list[int]:
+        """Those that are code, and that the process has not been given."""
+        given, find = self._history.entries, self._program.find
+        return [at for at in dict.fromkeys(addresses) if at not in given and find(at)]
+
+    def _give(self, image: Image) -> None:
+        self.images.append(image)
+        self._history.entries.update(image.entries)
+
+    def add_cached(self, addresses: Iterable[int]) -> None:
+        for address in self.lacking(addresses):
+            region = self._program.region_of(address)
+            fragments = self._fragments(region)
+            number = fragments.number_of(address - region.start)
+            if number is None or address in self._history.entries:
+                continue
+            image = fragments.moved_to(region, number)
+            if self._process.has_source_of(image):
+                self._history.fragments.add((fragments.key, number))
+                self._give(image)
+            else:
+                fragments.drop(number)
+
+    def add_prepared(
+        self, folder: int | None, version: bytes, misses: list[int], hints: list[int]
+    ) -> None:
+        """The pieces around those addresses, and then what they call, the nearest first."""
+        history = self._history
+        limit = min(history.piece_bytes + _PREPARED_BYTES_AT_ONCE, _PREPARED_BYTES_GUESSED)
+        waiting = self.lacking(misses)
+        sure = len(waiting)
+        waiting += self.lacking(hints)
+        with ExitStack() as files:
+
+            @cache
+            def prepared(region: Region) -> Prepared:
+                key = self._process.key(region)
+                return files.enter_context(closing(Prepared(folder, key, version, region)))
+
+            for rank, address in enumerate(waiting):
+                if len(self.images) >= _MOST_PIECES or (
+                    rank >= sure and history.piece_bytes > limit
+                ):
+                    break
+                file = prepared(self._program.region_of(address))
+                start = file.start_of(address)
+                if start is None or start in history.pieces:
+                    continue
+                history.pieces.add(start)
+                piece = file.load(start)
+                if piece and self._process.has_source_of(piece.image):
+                    history.piece_bytes += len(piece.image.code)
+                    self._give(piece.image)
+                    waiting += filter(self._program.find, piece.leads)
+                    for slot in piece.pointers:
+                        waiting += self._program.code_pointed_at(slot)
+
+    def add_translated(self, misses: list[int], hints: list[int]) -> None:
+        history, program = self._history, self._program
+        roots = dict.fromkeys(self.lacking(misses), 0)
+        if not roots:
+            return
+        limit = _INSTRUCTIONS_PER_MISS * len(roots) + history.instructions // _GROWTH
+        for address in self.lacking(hints):
+            region = program.region_of(address)
+            if not self._fragments(region).is_near(address - region.start):
+                roots.setdefault(address, _GUESSES_OF_A_HINT)
+        for image in translate_in_bulk(program, roots, self, min(limit, _MOST_INSTRUCTIONS)):
+            fragments = self._fragments(image.regions[0])
+            number, stored_bytes = fragments.add(image.regions[0], image)
+            history.fragments.add((fragments.key, number))
+            history.instructions += image.instruction_count
+            self.translated += 1
+            self.stored_bytes += stored_bytes
+            self._give(image)
