@@ -113,18 +113,34 @@ void ub_boundary_leave(struct pt_regs *regs, unsigned long work);
 void ub_boundary_leave_quietly(struct ub_quiet_exit *quiet);
 void ub_boundary_resume(struct pt_regs *regs);
 
+/* nmi.c. What `iretq` takes. */
+struct ub_iret_frame {
+	unsigned long ip, cs, flags, sp, ss;
+};
+
+/* @way_back gives the fast entry's own code for that, and room for its frame, or else 0. */
+#define UB_WAY_BACK_SIZE 16
+DECLARE_PER_CPU(long, ub_nmi_detours);
+int ub_nmi_init(unsigned long (*way_back)(unsigned long ip, struct ub_iret_frame **frame));
+void ub_nmi_exit(void);
+
 /* memory.c */
 extern void *ub_probe_byte;
 int ub_memory_init(unsigned long guard_below, unsigned long guard_above, unsigned long probe_span);
 void ub_memory_exit(void);
 bool ub_memory_is_vdso(const struct vm_area_struct *vma);
 unsigned long ub_memory_loader_base(void);
+bool ub_memory_is_device(const struct vm_area_struct *vma);
+const struct path *ub_file_user_path(struct file *file);
 struct page *ub_memory_get_page(struct mm_struct *mm, unsigned long address);
 
-/* writers.c */
-int ub_writers_init(void (*on_writer)(const struct inode *inode));
-void ub_writers_exit(void);
-int ub_writers_watch(struct inode *inode);
-const struct path *ub_file_user_path(struct file *file);
+/* changes.c. The events run with interrupts on, and must not sleep. */
+struct ub_change_events {
+	void (*writing)(const struct inode *inode);
+	void (*mapped_device)(const struct mm_struct *mm);
+};
+
+int ub_changes_init(const struct ub_change_events *handlers);
+void ub_changes_exit(void);
 
 #endif /* UB_HOOKS_H */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The address-space facts that confinement rests on, and access to another process's pages. */
+#include <linux/fs.h>
+#include <linux/magic.h>
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 #include <asm/fixmap.h>
@@ -98,6 +100,40 @@ unsigned long ub_memory_loader_base(void)
 		if (*pair == AT_BASE)
 			return pair[1];
 	return 0;
+}
+
+/* These put ordinary memory into a process by the means that a driver uses for a device's. */
+static bool maps_only_ram(const struct file *file)
+{
+	static const char *const names[] = { "[io_uring]", "[perf_event]", "bpf-map" };
+	const struct inode *inode = file_inode(file);
+
+	return S_ISSOCK(inode->i_mode) ||
+	       (inode->i_sb->s_magic == ANON_INODE_FS_MAGIC &&
+		match_string(names, ARRAY_SIZE(names), file->f_path.dentry->d_name.name) >= 0);
+}
+
+/*
+ * Whether an access could go to a device. The mapping's own cache mode does not settle that: a
+ * driver can choose another for each page that it inserts, and so can the MTRRs.
+ */
+bool ub_memory_is_device(const struct vm_area_struct *vma)
+{
+	if (pgprot_val(vma->vm_page_prot) & _PAGE_CACHE_MASK)
+		return true;
+	/* One with no file is the kernel's own, such as the vDSO's data. */
+	return vma->vm_flags & (VM_IO | VM_PFNMAP | VM_MIXEDMAP) && vma->vm_file &&
+	       !maps_only_ram(vma->vm_file);
+}
+
+/* The path that the process opened, which on overlayfs is not the file that it has mapped. */
+const struct path *ub_file_user_path(struct file *file)
+{
+#if UB_HAS_FILE_USER_PATH
+	return file_user_path(file);
+#else
+	return &file->f_path;
+#endif
 }
 
 /* Faults the page in, even if it is execute-only. The caller holds the mmap lock, and puts it. */

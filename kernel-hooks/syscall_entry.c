@@ -39,10 +39,10 @@ bool ub_entry_suits_thread(void)
 }
 
 /* The stub passes other syscalls on through @way_to_kernel, whose sp it fills in. */
-void ub_entry_borrow(unsigned long stub, struct ub_entry_frame *way_to_kernel)
+void ub_entry_borrow(unsigned long stub, struct ub_iret_frame *way_to_kernel)
 {
 	lockdep_assert_irqs_disabled();
-	*way_to_kernel = (struct ub_entry_frame){
+	*way_to_kernel = (struct ub_iret_frame){
 		.ip = kernel_entry, .cs = __KERNEL_CS, .flags = X86_EFLAGS_FIXED, .ss = __KERNEL_DS,
 	};
 	__this_cpu_write(borrower, current->mm);

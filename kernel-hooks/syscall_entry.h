@@ -12,11 +12,7 @@
 #include <linux/types.h>
 
 struct mm_struct;
-
-/* What `iretq` takes. */
-struct ub_entry_frame {
-	unsigned long ip, cs, flags, sp, ss;
-};
+struct ub_iret_frame;
 
 struct ub_entry_events {
 	/* A thread may have gained a filter or a tracer. */
@@ -30,7 +26,7 @@ void ub_entry_exit(void);
 int ub_entry_start(void);
 void ub_entry_stop(void);
 bool ub_entry_suits_thread(void);
-void ub_entry_borrow(unsigned long stub, struct ub_entry_frame *way_to_kernel);
+void ub_entry_borrow(unsigned long stub, struct ub_iret_frame *way_to_kernel);
 void ub_entry_reclaim(const struct mm_struct *mm);
 
 #endif /* UB_HOOKS_SYSCALL_ENTRY_H */

@@ -58,14 +58,31 @@ static pte_t *walk(struct mm_struct *mm, unsigned long offset, bool allocate)
 	return (pte_t *)entry;
 }
 
-static void set_root(struct mm_struct *mm, unsigned long entry)
+/* Under PTI the user's copy of the top level is the next page. Otherwise there is only one. */
+static pgd_t *user_root(const struct mm_struct *mm)
 {
-	pgd_t *root = ub_window_root(mm);
+	return ub_window_root(mm) + (boot_cpu_has(X86_FEATURE_PTI) ? PTRS_PER_PGD : 0);
+}
 
-	WRITE_ONCE(root->pgd, entry);
-	/* The user's copy of the top level is the next page. */
-	if (boot_cpu_has(X86_FEATURE_PTI))
-		WRITE_ONCE(root[PTRS_PER_PGD].pgd, entry);
+bool ub_window_is_exposed(const struct mm_struct *mm)
+{
+	return READ_ONCE(user_root(mm)->pgd);
+}
+
+/* Only the fast entry needs that. The window has an owner, and interrupts are off. */
+void ub_window_expose(struct mm_struct *mm)
+{
+	if (!ub_window_is_exposed(mm))
+		WRITE_ONCE(user_root(mm)->pgd, ub_window_root(mm)->pgd);
+}
+
+/* No CPU may still enter through it. */
+void ub_window_hide(struct mm_struct *mm)
+{
+	if (!boot_cpu_has(X86_FEATURE_PTI))
+		return;
+	WRITE_ONCE(user_root(mm)->pgd, 0);
+	static_call(ub_flush_range)(mm, 0, WHOLE_SPACE, PAGE_SHIFT, true);
 }
 
 int ub_window_open(struct mm_struct *mm)
@@ -75,7 +92,7 @@ int ub_window_open(struct mm_struct *mm)
 	if (ub_window_root(mm)->pgd)
 		return -EBUSY;
 	entry = new_table();
-	set_root(mm, entry);
+	WRITE_ONCE(ub_window_root(mm)->pgd, entry);
 	return entry ? 0 : -ENOMEM;
 }
 
@@ -132,7 +149,8 @@ void ub_window_close(struct mm_struct *mm)
 {
 	unsigned long entry = ub_window_root(mm)->pgd;
 
-	set_root(mm, 0);
+	WRITE_ONCE(user_root(mm)->pgd, 0);
+	WRITE_ONCE(ub_window_root(mm)->pgd, 0);
 	ub_window_wait(mm);
 	static_call(ub_flush_range)(mm, 0, WHOLE_SPACE, PAGE_SHIFT, true);
 	free_tables(entry, PGDIR_SHIFT);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A window: supervisor pages that belong to one address space, and are in its user page tables
- * too. Like the LDT's, its top-level entry lies in the kernel's half, so no syscall can name the
- * pages and no new address space inherits them. It takes the last slot of the hole that is kept
- * for Xen PV, which the module refuses.
+ * too while the fast entry needs them there. Like the LDT's, its top-level entry lies in the
+ * kernel's half, so no syscall can name the pages and no new address space inherits them. It takes
+ * the last slot of the hole that is kept for Xen PV, which the module refuses.
  */
 #ifndef UB_HOOKS_WINDOW_H
 #define UB_HOOKS_WINDOW_H
@@ -24,6 +24,9 @@ void ub_window_set_owner(struct mm_struct *mm, void *owner);
 int ub_window_map(struct mm_struct *mm, unsigned long offset, unsigned long pfn,
 		  enum ub_window_access access);
 void ub_window_unmap(struct mm_struct *mm, unsigned long offset, unsigned long size);
+bool ub_window_is_exposed(const struct mm_struct *mm);
+void ub_window_expose(struct mm_struct *mm);
+void ub_window_hide(struct mm_struct *mm);
 void ub_window_wait(struct mm_struct *mm);
 void ub_window_close(struct mm_struct *mm);
 

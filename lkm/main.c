@@ -63,12 +63,12 @@ static int __init ub_init(void)
 		ub_memory_init(UB_GUARD_BELOW, UB_GUARD_ABOVE, UB_PROBE_SPAN);
 	if (error)
 		return error;
-	error = ub_writers_init(ub_source_on_writer);
+	error = ub_changes_init(&(struct ub_change_events){ ub_source_on_writer, ub_source_on_device });
 	if (error)
 		goto undo_memory;
 	error = ub_spaces_init();
 	if (error)
-		goto undo_writers;
+		goto undo_changes;
 	error = ub_background_init();
 	if (error)
 		goto undo_spaces;
@@ -78,9 +78,12 @@ static int __init ub_init(void)
 	error = ub_tasks_init(&task_events);
 	if (error)
 		goto undo_ticks;
-	error = ub_gates_init();
+	error = ub_nmi_init(ub_gate_way_back);
 	if (error)
 		goto undo_tasks;
+	error = ub_gates_init(ub_tables_hide);
+	if (error)
+		goto undo_nmi;
 	error = ub_channels_init();
 	if (error)
 		goto undo_gates;
@@ -93,6 +96,7 @@ static int __init ub_init(void)
 	error = ub_crossvm_device_init();
 	if (error)
 		goto undo_sysfs;
+	ub_switch_init();
 	return 0;
 
 undo_sysfs:
@@ -103,6 +107,8 @@ undo_channels:
 	ub_channels_exit();
 undo_gates:
 	ub_gates_exit();
+undo_nmi:
+	ub_nmi_exit();
 undo_tasks:
 	ub_tasks_exit();
 undo_ticks:
@@ -111,8 +117,8 @@ undo_background:
 	ub_background_exit();
 undo_spaces:
 	ub_spaces_exit();
-undo_writers:
-	ub_writers_exit();
+undo_changes:
+	ub_changes_exit();
 undo_memory:
 	ub_memory_exit();
 	return error;
@@ -125,8 +131,9 @@ static void __exit ub_exit(void)
 	ub_sysfs_exit();
 	ub_procfs_exit();
 	ub_channels_exit();
+	ub_switch_exit();
 	ub_gates_exit();
-	ub_switch_set(false);
+	ub_nmi_exit();
 	/* A thread may still be in the trampoline, or just past the end of its lease. */
 	synchronize_rcu_tasks();
 	ub_ticks_exit();
@@ -136,7 +143,7 @@ static void __exit ub_exit(void)
 	ub_background_exit();
 	ub_spaces_exit();
 	mmu_notifier_synchronize();
-	ub_writers_exit();
+	ub_changes_exit();
 	ub_memory_exit();
 }
 

@@ -9,9 +9,10 @@ from ub_daemon.output import share, table
 from ub_eval.evaluation.projection import PAPERS_MACHINE, project
 from ub_eval.evaluation.published import SKYLAKE_KPTI_CYCLES
 from ub_eval.lab import LabConfig
+from ub_eval.measure.deployed import PackagedRedis
 from ub_eval.measure.loops import run_whole
 from ub_eval.measure.nginx import Nginx, NginxLoad
-from ub_eval.measure.redis import Redis, RedisLoad
+from ub_eval.measure.redis import RedisLoad
 from ub_eval.measure.sample import Sample, Variant, WrongRun
 from ub_eval.measure.server import Client, Load, Service, serving
 from ub_eval.measure.target import Target, lab
@@ -23,7 +24,7 @@ TRANSITION_COST = 4000
 _DD_BLOCKS = 50_000
 _REDIS_LOAD = RedisLoad("GET", 64, 15_000)
 _NGINX_LOAD = NginxLoad(4096, 5000)
-_WARM_UP_ROUNDS = 3
+_WARM_UP_ROUNDS = 8
 _MOST_SITES = 5
 
 
@@ -123,8 +124,8 @@ def run(args: Namespace) -> int:
             f"projections take only the {SKYLAKE_KPTI_CYCLES} cycles that the paper measured.",
         )
         _dd(target)
-        title = f"redis-server under redis-benchmark, {_REDIS_LOAD.requests:,} GETs a run"
-        _server(target, Redis(), "redis-server", _REDIS_LOAD, title)
+        title = f"redis-server under its unit's seccomp filter, {_REDIS_LOAD.requests:,} GETs a run"
+        _server(target, PackagedRedis(), "redis-server", _REDIS_LOAD, title)
         title = f"nginx under wrk, {_NGINX_LOAD.requests:,} requests for 4 KiB a run"
         _server(target, Nginx(workers=1), "nginx", _NGINX_LOAD, title)
     _say("", "None of these figures is from hardware: `ubypass eval` measures that where it can.")

@@ -3,9 +3,12 @@
  * None of this is charged to a process's cgroup. It cannot be reclaimed, so even a charge that
  * succeeds could later cost a program its life. One limit for the whole machine bounds it instead.
  */
+#include <linux/cred.h>
+#include <linux/hash.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/user_namespace.h>
 #include <linux/vmalloc.h>
 
 #include "footprint.h"
@@ -14,7 +17,34 @@
 #define SHARE_OF_RAM	16
 #define MOST_RESERVE	(SZ_256M >> PAGE_SHIFT)
 
+#define ACCOUNT_BITS	10
+
 static atomic_long_t held;
+/* They are never made or freed. Two users whose ids have the same hash share one. */
+static struct ub_account accounts[1 << ACCOUNT_BITS], roots_account;
+
+/* A user namespace is its maker's, or one user could have an account for each id that it maps. */
+struct ub_account *ub_account_of_current(void)
+{
+	const struct user_namespace *space = current_user_ns();
+	kuid_t uid = current_uid();
+
+	for (; space->parent; space = space->parent)
+		if (!uid_eq(space->owner, GLOBAL_ROOT_UID))
+			uid = space->owner;
+	if (uid_eq(uid, GLOBAL_ROOT_UID))
+		return &roots_account;
+	return &accounts[hash_32(__kuid_val(uid), ACCOUNT_BITS)];
+}
+
+/* Whether the account may hold @amount of something that the machine has @limit of. */
+bool ub_account_allows(const struct ub_account *account, long amount, long limit)
+{
+	if (account == &roots_account || amount <= max(limit / UB_SHARE_OF_A_USER, 1L))
+		return true;
+	ub_stat_add(OVER_QUOTA, 1);
+	return false;
+}
 
 /* The reserve also has room for a worker, which a request may start. */
 bool ub_memory_is_short(void)
@@ -41,33 +71,36 @@ static void *allocate(size_t size, gfp_t gfp)
 }
 
 /* Zeroed memory, or NULL, after which the caller must leave the program to run natively. */
-void *ub_footprint_alloc(size_t size, gfp_t gfp)
+void *ub_footprint_alloc(struct ub_account *account, size_t size, gfp_t gfp)
 {
 	size_t taken = taken_by(size);
+	long own = atomic_long_add_return(taken, &account->bytes);
 	void *memory = NULL;
 
 	ub_stat_add(PROCESS_MEMORY, taken);
-	if (atomic_long_add_return(taken, &held) <= ub_footprint_limit() && !ub_memory_is_short())
+	if (atomic_long_add_return(taken, &held) <= ub_footprint_limit() &&
+	    ub_account_allows(account, own, ub_footprint_limit()) && !ub_memory_is_short())
 		memory = allocate(size, gfp);
 	if (!memory) {
-		ub_footprint_forget(size);
+		ub_footprint_forget(account, size);
 		ub_stat_add(MEMORY_REFUSED, 1);
 	}
 	return memory;
 }
 
 /* For memory that the caller frees in its own way. */
-void ub_footprint_forget(size_t size)
+void ub_footprint_forget(struct ub_account *account, size_t size)
 {
 	size_t taken = taken_by(size);
 
+	atomic_long_sub(taken, &account->bytes);
 	atomic_long_sub(taken, &held);
 	ub_stat_add(PROCESS_MEMORY, -taken);
 }
 
-void ub_footprint_free(const void *memory, size_t size)
+void ub_footprint_free(struct ub_account *account, const void *memory, size_t size)
 {
 	if (memory)
-		ub_footprint_forget(size);
+		ub_footprint_forget(account, size);
 	kvfree(memory);
 }

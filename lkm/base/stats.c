@@ -3,6 +3,7 @@
 #include <linux/kobject.h>
 #include <linux/sysfs.h>
 
+#include "../../kernel-hooks/hooks.h"
 #include "stats.h"
 
 DEFINE_PER_CPU(struct ub_counters, ub_counters);
@@ -12,7 +13,7 @@ DEFINE_PER_CPU(struct ub_counters, ub_counters);
 static const char *const stat_names[] = { UB_STATS(STAT_NAME) };
 const char *const ub_exit_names[] = { UB_EXIT_REASONS(EXIT_NAME) };
 
-static struct kobj_attribute stat_files[UB_STAT_COUNT], exit_files[UB_EXIT_COUNT];
+static struct kobj_attribute stat_files[UB_STAT_COUNT], reason_files[UB_EXIT_COUNT];
 static struct attribute *stat_list[UB_STAT_COUNT + 1], *exit_list[UB_EXIT_COUNT + 1];
 
 const struct attribute_group ub_stats_group = { .name = "stats", .attrs = stat_list };
@@ -41,6 +42,8 @@ static ssize_t show_stat(struct kobject *kobj, struct kobj_attribute *file, char
 		/* A chain counts each of its syscalls once, as bypassed. */
 		if (stat == UB_STAT_SYSCALLS)
 			value += READ_ONCE(stats[UB_STAT_BYPASSED]);
+		if (stat == UB_STAT_NMI_DETOURS)
+			value = READ_ONCE(per_cpu(ub_nmi_detours, cpu));
 		total = stat == UB_STAT_LONGEST_SLICE_NS ? max(total, value) : total + value;
 	}
 	/* A level that is summed while it moves between CPUs can come out below zero. */
@@ -53,7 +56,7 @@ static ssize_t show_exit(struct kobject *kobj, struct kobj_attribute *file, char
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		total += READ_ONCE(per_cpu(ub_counters, cpu).exits[file - exit_files]);
+		total += READ_ONCE(per_cpu(ub_counters, cpu).exits[file - reason_files]);
 	return sysfs_emit(page, "%ld\n", total);
 }
 
@@ -74,5 +77,5 @@ void ub_stats_init(void)
 	for (i = 0; i < UB_STAT_COUNT; i++)
 		stat_list[i] = name_file(&stat_files[i], stat_names[i], show_stat);
 	for (i = 0; i < UB_EXIT_COUNT; i++)
-		exit_list[i] = name_file(&exit_files[i], ub_exit_names[i], show_exit);
+		exit_list[i] = name_file(&reason_files[i], ub_exit_names[i], show_exit);
 }

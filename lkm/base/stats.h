@@ -31,8 +31,10 @@
 	X(EVICTIONS, evictions, counter, evictions, "Processes evicted from a full arena") \
 	X(MEMORY_REFUSED, memory_refused, counter, memory_refused, \
 	  "Times that memory was too short") \
+	X(OVER_QUOTA, over_quota, counter, over_quota, "Times that a user had their share already") \
 	X(REPORTS_CUT, reports_cut, counter, reports_cut, \
 	  "Reads of sysfs that were cut at a page") \
+	X(NMI_DETOURS, nmi_detours, counter, nmi_detours, "NMIs that were followed by a verw") \
 	X(PROMOTIONS, promotions, counter, promotions, "Sites that became hot") \
 	X(DEMOTIONS, demotions, counter, demotions, "Sites that stopped paying") \
 	X(MEASURED_NS, measured_ns, counter, measured_cpu_seconds, "CPU time of tracked threads") \

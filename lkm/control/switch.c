@@ -1,13 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/mutex.h>
+#include <linux/workqueue.h>
 
 #include "../base/settings.h"
+#include "../fastcall/gate.h"
 #include "../space/slices.h"
 #include "../thread/lease.h"
 #include "../thread/profiler.h"
 #include "switch.h"
 
+static void check_lockdown(struct work_struct *work);
+
 static DEFINE_MUTEX(switch_lock);
+static DECLARE_DEFERRABLE_WORK(lockdown_watch, check_lockdown);
+
+/* The kernel tells no one when its lockdown is raised. */
+static void check_lockdown(struct work_struct *work)
+{
+	if (!ub_platform_check_lockdown()) {
+		queue_delayed_work(system_freezable_power_efficient_wq, &lockdown_watch, HZ);
+		return;
+	}
+	pr_notice("switching off, since the kernel has been locked down\n");
+	ub_switch_set(false);
+	ub_gates_set_on(false);
+}
+
+void ub_switch_init(void)
+{
+	queue_delayed_work(system_freezable_power_efficient_wq, &lockdown_watch, HZ);
+}
+
+void ub_switch_exit(void)
+{
+	cancel_delayed_work_sync(&lockdown_watch);
+	ub_switch_set(false);
+}
 
 int ub_switch_set(bool on)
 {

@@ -5,6 +5,8 @@
 
 #include <linux/types.h>
 
+void ub_switch_init(void);
+void ub_switch_exit(void);
 int ub_switch_set(bool on);
 int ub_switch_while_off(void (*action)(void));
 

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
+#include "../../kernel-hooks/hooks.h"
 #include "../base/footprint.h"
 #include "../base/stats.h"
 #include "../space/check.h"
@@ -149,6 +150,8 @@ static int install(struct upload *upload)
 	const char *flaw;
 	bool wanted;
 
+	if (ub_platform_check_lockdown())
+		return refuse(-EPERM, "the kernel is locked down");
 	flaw = ub_image_parse(upload->bytes, upload->size, &view);
 	if (flaw)
 		return refuse(-EINVAL, "%s", flaw);

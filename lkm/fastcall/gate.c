@@ -2,6 +2,7 @@
 #include <linux/mutex.h>
 #include <linux/vmalloc.h>
 
+#include "../../kernel-hooks/hooks.h"
 #include "../../kernel-hooks/syscall_entry.h"
 #include "../../kernel-hooks/window.h"
 #include "gate.h"
@@ -13,12 +14,13 @@ struct gate {
 	unsigned long bound;
 } __aligned(UB_GATE_SIZE);
 
-static_assert(UB_STACK_FRAME + sizeof(struct ub_entry_frame) == UB_STACK_SIZE);
-static_assert(offsetof(struct ub_entry_frame, sp) == UB_STACK_FRAME_SP);
+static_assert(UB_STACK_FRAME + sizeof(struct ub_iret_frame) == UB_STACK_SIZE);
+static_assert(offsetof(struct ub_iret_frame, sp) == UB_STACK_FRAME_SP);
 
 static struct gate gates[UB_FASTCALL_CPUS] __aligned(PAGE_SIZE);
 static DEFINE_MUTEX(switch_lock);
 static bool is_on __read_mostly;
+static void (*hide_windows)(void) __ro_after_init;
 
 static unsigned int cpu_count(void)
 {
@@ -70,11 +72,22 @@ void ub_gate_open(struct page *const *stacks)
 		return;
 	/* Pairs with shut_all(): it undoes this store, or its caller's change is seen below. */
 	smp_store_mb(gates[cpu].bound, UB_FASTCALL_ENTRIES);
-	if (may_open())
-		ub_entry_borrow(UB_WINDOW_START + UB_STUBS + cpu * UB_STUB_SIZE,
-				page_address(stacks[frame / PAGE_SIZE]) + offset_in_page(frame));
-	else
+	if (!may_open()) {
 		WRITE_ONCE(gates[cpu].bound, 0);
+		return;
+	}
+	ub_window_expose(current->mm);
+	ub_entry_borrow(UB_WINDOW_START + UB_STUBS + cpu * UB_STUB_SIZE,
+			page_address(stacks[frame / PAGE_SIZE]) + offset_in_page(frame));
+}
+
+/* In an NMI that fell at @ip. If that is in a window, it is the current process's. */
+unsigned long ub_gate_way_back(unsigned long ip, struct ub_iret_frame **frame)
+{
+	if (ip - UB_WINDOW_START >= PGDIR_SIZE)
+		return 0;
+	*frame = (void *)(UB_WINDOW_START + UB_STACKS + smp_processor_id() * UB_STACK_SIZE);
+	return UB_WINDOW_START + UB_WAY_BACK;
 }
 
 static void shut_all(void)
@@ -94,12 +107,13 @@ int ub_gates_set_on(bool on)
 
 	mutex_lock(&switch_lock);
 	if (on && !is_on) {
-		error = ub_entry_start();
+		error = ub_platform_check_lockdown() ?: ub_entry_start();
 		WRITE_ONCE(is_on, !error);
 	} else if (!on && is_on) {
 		WRITE_ONCE(is_on, false);
 		shut_all();
 		ub_entry_stop();
+		hide_windows();
 	}
 	mutex_unlock(&switch_lock);
 	return error;
@@ -115,8 +129,10 @@ static void switch_off(void)
 	ub_gates_set_on(false);
 }
 
-int ub_gates_init(void)
+/* @hide takes every window out of the user page tables. */
+int ub_gates_init(void (*hide)(void))
 {
+	hide_windows = hide;
 	return ub_window_init() ?: ub_entry_init(&(struct ub_entry_events){ shut_all, switch_off });
 }
 

@@ -9,7 +9,9 @@
 
 #include <linux/mm_types.h>
 
-int ub_gates_init(void);
+struct ub_iret_frame;
+
+int ub_gates_init(void (*hide)(void));
 void ub_gates_exit(void);
 int ub_gates_set_on(bool on);
 bool ub_gates_are_on(void);
@@ -17,5 +19,6 @@ bool ub_gates_are_on(void);
 unsigned int ub_gates_stack_pages(void);
 int ub_gates_map(struct mm_struct *mm, struct page *const *stacks);
 void ub_gate_open(struct page *const *stacks);
+unsigned long ub_gate_way_back(unsigned long ip, struct ub_iret_frame **frame);
 
 #endif /* UB_FASTCALL_GATE_H */

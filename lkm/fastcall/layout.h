@@ -10,13 +10,14 @@
 /* The same pages for every process. */
 #define UB_STUBS		0
 #define UB_STUB_SIZE		64
+#define UB_WAY_BACK		(UB_STUBS + UB_FASTCALL_CPUS * UB_STUB_SIZE)
 #define UB_GATES		0x10000		/* for each CPU, a bound on the index: all, or 0 */
 #define UB_GATE_SIZE		64
 /* The process's own. */
 #define UB_IN_USE		0x20000		/* a bit for each entry */
 #define UB_STACKS		0x30000
-#define UB_STACK_SIZE		256
-/* Each CPU's stack ends in a struct ub_entry_frame. */
+#define UB_STACK_SIZE		512
+/* Each CPU's stack ends in a struct ub_iret_frame, and starts with one for after an NMI. */
 #define UB_STACK_FRAME		(UB_STACK_SIZE - 40)
 #define UB_STACK_FRAME_SP	24
 

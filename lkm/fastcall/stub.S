@@ -7,6 +7,7 @@
 #include <linux/linkage.h>
 #include <asm/page_types.h>
 #include <asm/processor-flags.h>
+#include <asm/segment.h>
 #include <asm/unistd.h>
 
 #include "layout.h"
@@ -60,6 +61,14 @@ SYM_DATA_START(ub_stub_pages)
 	STUB	.Lcpu
 	.set	.Lcpu, .Lcpu + 1
 	.endr
+	/* See kernel-hooks/nmi.c. */
+	.org	AT(UB_WAY_BACK), 0xcc
+	verw	.Lselector(%rip)
+	iretq
+	.balign	16, 0xcc
+.Lselector:
+	.word	__KERNEL_DS
+	.balign	16, 0xcc
 .Lfind_slot:
 	FIND_SLOT 0, UB_FASTCALL_ENTRIES, QUICK_ENTRIES
 	.balign PAGE_SIZE, 0xcc

@@ -251,6 +251,16 @@ void ub_tables_revoke(const struct ub_fastcall_provider *provider)
 	mutex_unlock(&tables_lock);
 }
 
+void ub_tables_hide(void)
+{
+	struct table *table;
+
+	mutex_lock(&tables_lock);
+	list_for_each_entry(table, &tables, node)
+		ub_window_hide(table->notifier.mm);
+	mutex_unlock(&tables_lock);
+}
+
 void ub_tables_admit(struct ub_fastcall_provider *provider, bool admitted)
 {
 	mutex_lock(&tables_lock);
@@ -275,9 +285,9 @@ static void show_entry(struct seq_file *file, pid_t pid, int index, const struct
 {
 	const struct ub_fastcall_request *request = &slot->request;
 
-	seq_printf(file, "%d\t%d\t%s\t%zu\t%zu\t%zu\n", pid, index, slot->provider->name,
+	seq_printf(file, "%d\t%d\t%s\t%zu\t%zu\t%zu\t%d\n", pid, index, slot->provider->name,
 		   request->shared_size, request->private_size,
-		   request->device[0].size + request->device[1].size);
+		   request->device[0].size + request->device[1].size, ub_window_is_exposed(slot->mm));
 }
 
 int ub_tables_show(struct seq_file *file, void *unused)

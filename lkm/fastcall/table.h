@@ -18,6 +18,7 @@ void ub_tables_set_served(bool served);
 int ub_table_add(struct ub_fastcall_slot *slot);
 int ub_table_remove(const struct ub_fastcall_provider *provider, unsigned long index);
 void ub_tables_revoke(const struct ub_fastcall_provider *provider);
+void ub_tables_hide(void);
 void ub_tables_admit(struct ub_fastcall_provider *provider, bool admitted);
 int ub_tables_show(struct seq_file *file, void *unused);
 

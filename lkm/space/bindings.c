@@ -10,12 +10,14 @@
 
 #define DOOMED		XA_MARK_1
 
-void ub_bindings_init(struct ub_bindings *bindings, const struct mm_struct *mm, struct mutex *lock)
+void ub_bindings_init(struct ub_bindings *bindings, const struct mm_struct *mm, struct mutex *lock,
+		      struct ub_account *account)
 {
 	bindings->mm = mm;
 	bindings->lock = lock;
+	bindings->account = account;
 	xa_init(&bindings->images);
-	ub_refusals_init(&bindings->refusals);
+	ub_refusals_init(&bindings->refusals, account);
 }
 
 /* They are empty, but an insertion that ran out of memory can leave empty nodes. */
@@ -68,7 +70,7 @@ static int make_room(struct ub_bindings *bindings, unsigned int entries)
 
 	if (ub_table_has_room(bindings->table, entries))
 		return 0;
-	larger = ub_table_create(bindings->table, entries);
+	larger = ub_table_create(bindings->account, bindings->table, entries);
 	if (!larger)
 		return -ENOMEM;
 	replace_table(bindings, larger);
@@ -107,7 +109,7 @@ void ub_bindings_rebuild(struct ub_bindings *bindings)
 	xa_for_each(&bindings->images, index, image)
 		if (!xa_get_mark(&bindings->images, index, DOOMED))
 			entries += image->view.header->entry_count;
-	table = entries ? ub_table_create(NULL, entries) : NULL;
+	table = entries ? ub_table_create(bindings->account, NULL, entries) : NULL;
 	xa_for_each(&bindings->images, index, image)
 		if (table && !xa_get_mark(&bindings->images, index, DOOMED))
 			add_entries(table, image);

@@ -20,13 +20,15 @@ struct ub_bindings {
 	struct ub_image *optimised;
 
 	const struct mm_struct *mm;
+	struct ub_account *account;
 	struct mutex *lock;	/* the space's, held for every change */
 	struct xarray images;	/* by first granule; each has a reference */
 	unsigned int image_count, granules;
 	struct ub_refusals refusals;
 };
 
-void ub_bindings_init(struct ub_bindings *bindings, const struct mm_struct *mm, struct mutex *lock);
+void ub_bindings_init(struct ub_bindings *bindings, const struct mm_struct *mm, struct mutex *lock,
+		      struct ub_account *account);
 void ub_bindings_destroy(struct ub_bindings *bindings);
 bool ub_bindings_have_room(const struct ub_bindings *bindings, const struct ub_image *image);
 int ub_bindings_add(struct ub_bindings *bindings, struct ub_image *image);

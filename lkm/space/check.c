@@ -12,7 +12,7 @@ static enum ub_refusal bind_locked(struct ub_space *space, struct ub_image *imag
 		return UB_REFUSAL_GONE;
 	if (!ub_bindings_have_room(&space->bindings, image))
 		return UB_REFUSAL_MANY_IMAGES;
-	refusal = ub_source_check_mappings(&space->sources) ?: ub_source_check(&space->sources, image);
+	refusal = ub_source_check(&space->sources, image) ?: ub_source_check_mappings(&space->sources);
 	if (refusal)
 		return refusal;
 	if (ub_bindings_add(&space->bindings, image))
@@ -45,18 +45,21 @@ static void refresh_locked(struct ub_space *space)
 	struct ub_bindings *bindings = &space->bindings;
 	int invalidations = ub_source_begin_check(&space->sources);
 	bool changed = ub_space_inherit(space) || !bindings->table || bindings->refusals.count;
-	bool mappings_suit = !ub_source_check_mappings(&space->sources);
+	unsigned int held = bindings->image_count;
 	struct ub_image *image;
 	unsigned long index;
 
 	xa_for_each(&bindings->images, index, image)
-		if (!mappings_suit || ub_source_check(&space->sources, image)) {
+		if (ub_source_check(&space->sources, image)) {
 			ub_bindings_doom(bindings, image);
-			ub_stat_add(IMAGES_INVALIDATED, 1);
 			changed = true;
 		}
-	if (changed)
+	/* Last, when the watches are there through which a later mapping finds the space. */
+	if (ub_source_check_mappings(&space->sources))
+		ub_bindings_drop_all(bindings);
+	else if (changed)
 		ub_bindings_rebuild(bindings);
+	ub_stat_add(IMAGES_INVALIDATED, held - bindings->image_count);
 	if (changed && !bindings->optimised && bindings->image_count)
 		ub_trace_start(&space->trace, false);
 	ub_source_end_check(&space->sources, invalidations);

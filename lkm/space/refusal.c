@@ -34,15 +34,17 @@ const char *ub_refusal_name(enum ub_refusal reason)
 	return reasons[reason].name;
 }
 
-void ub_refusals_init(struct ub_refusals *refusals)
+void ub_refusals_init(struct ub_refusals *refusals, struct ub_account *account)
 {
+	refusals->account = account;
 	INIT_LIST_HEAD(&refusals->addresses);
 }
 
 bool ub_refusals_add(struct ub_refusals *refusals, unsigned long ip, enum ub_refusal reason)
 {
-	struct refused_address *refused = ub_footprint_alloc(sizeof(*refused), UB_GFP_PATIENT);
+	struct refused_address *refused;
 
+	refused = ub_footprint_alloc(refusals->account, sizeof(*refused), UB_GFP_PATIENT);
 	if (!refused)
 		return false;
 	refused->ip = ip;
@@ -63,7 +65,7 @@ void ub_refusals_clear(struct ub_refusals *refusals)
 	list_splice_init(&refusals->addresses, &all);
 	spin_unlock(&refusals_lock);
 	list_for_each_entry_safe(refused, next, &all, node)
-		ub_footprint_free(refused, sizeof(*refused));
+		ub_footprint_free(refusals->account, refused, sizeof(*refused));
 	refusals->count = 0;
 }
 

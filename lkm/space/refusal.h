@@ -7,6 +7,7 @@
 #include <linux/list.h>
 
 struct seq_file;
+struct ub_account;
 
 /* Constant, name in reports, an upload's error and its text. Those up to CHANGED soon pass. */
 #define UB_REFUSALS(X) \
@@ -46,11 +47,12 @@ const char *ub_refusal_name(enum ub_refusal reason);
 
 /* One writer at a time. */
 struct ub_refusals {
+	struct ub_account *account;
 	struct list_head addresses;
 	unsigned int count;
 };
 
-void ub_refusals_init(struct ub_refusals *refusals);
+void ub_refusals_init(struct ub_refusals *refusals, struct ub_account *account);
 bool ub_refusals_add(struct ub_refusals *refusals, unsigned long ip, enum ub_refusal reason);
 void ub_refusals_clear(struct ub_refusals *refusals);
 void ub_refusals_show(struct ub_refusals *refusals, pid_t pid, struct seq_file *file);

@@ -74,13 +74,14 @@ void ub_request_on_exit(void)
 
 static bool has_room(void)
 {
+	const struct ub_account *account = ub_account_of_current();
 	unsigned int all = 0, own = 0;
 	struct ub_request *request;
 
 	lockdep_assert_held(&queue_lock);
 	list_for_each_entry(request, &queue, node) {
 		all++;
-		own += uid_eq(request->uid, current_euid());
+		own += request->account == account;
 	}
 	return all < MAX_REQUESTS && own < MAX_REQUESTS_PER_USER;
 }
@@ -170,6 +171,7 @@ bool ub_request_make(struct ub_request *request, enum ub_request_kind kind, unsi
 		request->tid = task_pid_nr(current);
 		request->pid = task_tgid_nr(current);
 		request->uid = current_euid();
+		request->account = ub_account_of_current();
 		request->overdue = false;
 		request->outcome = UB_REFUSAL_NONE;
 		WRITE_ONCE(request->deferred, false);

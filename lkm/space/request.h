@@ -28,6 +28,7 @@ struct ub_request {
 	unsigned long ip;
 	pid_t tid, pid;
 	kuid_t uid;
+	const struct ub_account *account;
 	struct pid *asker;		/* unlike @tid, never another thread */
 	struct ub_identity identity;	/* the asker's, when it asked */
 	u32 count;			/* of all that the space has made */

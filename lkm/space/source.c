@@ -5,6 +5,7 @@
  * first, then makes each page present and compares it. Any later change makes the space stale.
  */
 #include <linux/fs.h>
+#include <linux/hash.h>
 #include <linux/highmem.h>
 #include <linux/hugetlb_inline.h>
 #include <linux/mm.h>
@@ -33,11 +34,30 @@ struct watch {
 static DEFINE_SPINLOCK(all_watches_lock);
 static LIST_HEAD(all_watches);
 
+/* How many watches have an inode of each hash, so that few writers need look at the list. */
+#define INODE_HASH_BITS 10
+static u32 watched_inodes[1 << INODE_HASH_BITS];
+
+static u32 *count_of(const struct inode *inode)
+{
+	return &watched_inodes[hash_ptr(inode, INODE_HASH_BITS)];
+}
+
+static void count_inodes(const struct watch *watch, int change)
+{
+	unsigned int i;
+
+	lockdep_assert_held(&all_watches_lock);
+	for (i = 0; i < ARRAY_SIZE(watch->inodes) && watch->inodes[0]; i++)
+		WRITE_ONCE(*count_of(watch->inodes[i]), *count_of(watch->inodes[i]) + change);
+}
+
 void ub_sources_init(struct ub_sources *sources, struct mm_struct *mm, struct mutex *lock,
-		     bool stale)
+		     struct ub_account *account, bool stale)
 {
 	sources->mm = mm;
 	sources->lock = lock;
+	sources->account = account;
 	INIT_LIST_HEAD(&sources->watches);
 	atomic_set(&sources->invalidations, stale);
 }
@@ -56,20 +76,34 @@ static bool on_invalidate(struct mmu_interval_notifier *notifier,
 
 static const struct mmu_interval_notifier_ops notifier_ops = { .invalidate = on_invalidate };
 
-void ub_source_on_writer(const struct inode *inode)
+/* Makes stale each space that is @mm, or that draws on @inode. One of them is NULL. */
+static void invalidate_watchers(const struct mm_struct *mm, const struct inode *inode)
 {
 	struct watch *watch;
 	bool any = false;
 
 	spin_lock(&all_watches_lock);
 	list_for_each_entry(watch, &all_watches, in_all)
-		if (watch->inodes[0] == inode || watch->inodes[1] == inode) {
+		if (mm ? watch->sources->mm == mm :
+			 watch->inodes[0] == inode || watch->inodes[1] == inode) {
 			atomic_inc(&watch->sources->invalidations);
 			any = true;
 		}
 	spin_unlock(&all_watches_lock);
 	if (any)
-		ub_slices_interrupt(NULL);
+		ub_slices_interrupt(mm);
+}
+
+void ub_source_on_writer(const struct inode *inode)
+{
+	if (READ_ONCE(*count_of(inode)))
+		invalidate_watchers(NULL, inode);
+}
+
+/* A space with an image has a watch, which it got before its mappings were looked through. */
+void ub_source_on_device(const struct mm_struct *mm)
+{
+	invalidate_watchers(mm, NULL);
 }
 
 /* A memfd and its kind are writable without ever having been opened. A seal is for good. */
@@ -140,13 +174,13 @@ static enum ub_refusal add_watch(struct ub_sources *sources, unsigned long addre
 	if (refusal)
 		return refusal;
 
-	watch = ub_footprint_alloc(sizeof(*watch), UB_GFP_PATIENT);
+	watch = ub_footprint_alloc(sources->account, sizeof(*watch), UB_GFP_PATIENT);
 	if (!watch)
 		return UB_REFUSAL_NO_MEMORY;
 	*watch = (struct watch){ .sources = sources, .start = start, .end = end, .needed = true };
 	if (mmu_interval_notifier_insert(&watch->notifier, sources->mm, start, end - start,
 					 &notifier_ops)) {
-		ub_footprint_free(watch, sizeof(*watch));
+		ub_footprint_free(sources->account, watch, sizeof(*watch));
 		return UB_REFUSAL_NO_MEMORY;
 	}
 	list_add(&watch->in_space, &sources->watches);
@@ -184,12 +218,9 @@ static enum ub_refusal check_writers(struct watch *watch, struct file *file)
 		spin_lock(&all_watches_lock);
 		watch->inodes[0] = inode;
 		watch->inodes[1] = overlay;
+		count_inodes(watch, 1);
 		spin_unlock(&all_watches_lock);
-		if (ub_writers_watch(inode) || (overlay != inode && ub_writers_watch(overlay))) {
-			watch->needed = false;
-			return UB_REFUSAL_NO_MEMORY;
-		}
-		/* A writer takes its count and then looks for marks; this is the reverse. */
+		/* A writer takes its count and then looks for watches; this is the reverse. */
 		smp_mb();
 	}
 	/* Another file here means that an invalidation is waiting to be seen. */
@@ -271,7 +302,7 @@ enum ub_refusal ub_source_check_mappings(struct ub_sources *sources)
 	if (mmap_read_lock_killable(sources->mm))
 		return UB_REFUSAL_DAEMON_FAILED;
 	for_each_vma(iterator, vma)
-		if (pgprot_val(vma->vm_page_prot) & _PAGE_CACHE_MASK)
+		if (ub_memory_is_device(vma))
 			refusal = UB_REFUSAL_DEVICE_MEMORY;
 	mmap_read_unlock(sources->mm);
 	return refusal;
@@ -299,9 +330,10 @@ static void unwatch(struct ub_sources *sources, bool all)
 		mmu_interval_notifier_remove(&watch->notifier);
 		spin_lock(&all_watches_lock);
 		list_del(&watch->in_all);
+		count_inodes(watch, -1);
 		spin_unlock(&all_watches_lock);
 		list_del(&watch->in_space);
-		ub_footprint_free(watch, sizeof(*watch));
+		ub_footprint_free(sources->account, watch, sizeof(*watch));
 	}
 }
 

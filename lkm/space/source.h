@@ -10,6 +10,7 @@
 
 struct ub_sources {
 	struct mm_struct *mm;
+	struct ub_account *account;
 	struct mutex *lock;	/* the space's, held for all that changes the watches */
 	struct list_head watches;
 	/* The images may run only while the last check has seen every invalidation. */
@@ -24,8 +25,9 @@ static inline bool ub_sources_are_stale(struct ub_sources *sources)
 }
 
 void ub_sources_init(struct ub_sources *sources, struct mm_struct *mm, struct mutex *lock,
-		     bool stale);
+		     struct ub_account *account, bool stale);
 void ub_source_on_writer(const struct inode *inode);
+void ub_source_on_device(const struct mm_struct *mm);
 
 /* The caller of these holds a reference to the mm's users. */
 enum ub_refusal ub_source_objection(struct ub_sources *sources, unsigned long address);

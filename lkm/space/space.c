@@ -59,7 +59,7 @@ static void release_space(struct work_struct *work)
 	ub_request_destroy(&space->request);
 	ub_bindings_destroy(&space->bindings);
 	mmdrop(space->mm);
-	ub_footprint_free(space, sizeof(*space));
+	ub_footprint_free(space->account, space, sizeof(*space));
 	ub_stat_add(SPACES, -1);
 }
 
@@ -112,12 +112,15 @@ static void init_lock(struct mutex *lock)
 struct ub_space *ub_space_of_current(struct ub_space *parent)
 {
 	struct ub_space *space = find_or_list(NULL), *fresh;
+	struct ub_account *account;
 
 	if (space)
 		return space;
-	fresh = ub_footprint_alloc(sizeof(*fresh), UB_GFP_NOW);
+	account = ub_account_of_current();
+	fresh = ub_footprint_alloc(account, sizeof(*fresh), UB_GFP_NOW);
 	if (!fresh)
 		return NULL;
+	fresh->account = account;
 	kref_init(&fresh->refs);
 	INIT_WORK(&fresh->release, release_space);
 	init_lock(&fresh->lock);
@@ -125,9 +128,9 @@ struct ub_space *ub_space_of_current(struct ub_space *parent)
 	fresh->mm = current->mm;
 	mmgrab(fresh->mm);
 	fresh->parent = ub_space_get(parent);
-	ub_bindings_init(&fresh->bindings, fresh->mm, &fresh->lock);
-	ub_sources_init(&fresh->sources, fresh->mm, &fresh->lock, parent);
-	ub_trace_init(&fresh->trace, fresh->mm, &fresh->lock);
+	ub_bindings_init(&fresh->bindings, fresh->mm, &fresh->lock, account);
+	ub_sources_init(&fresh->sources, fresh->mm, &fresh->lock, account, parent);
+	ub_trace_init(&fresh->trace, fresh->mm, &fresh->lock, account);
 	ub_stat_add(SPACES, 1);
 
 	space = find_or_list(fresh);

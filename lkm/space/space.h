@@ -47,6 +47,7 @@ struct ub_space {
 	struct work_struct release;
 	u64 id;
 	struct mm_struct *mm;
+	struct ub_account *account;	/* which all its parts are held for */
 	unsigned long last_used;	/* jiffies */
 	u64 paused_until;		/* in 64-bit jiffies; its threads run natively till then */
 	atomic64_t daemon_ns;		/* CPU time that the daemon has spent on it */

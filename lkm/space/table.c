@@ -27,15 +27,17 @@ bool ub_table_has_room(const struct ub_table *table, unsigned int more)
 }
 
 /* A table with what @from holds, if there is one, and room for @more. */
-struct ub_table *ub_table_create(const struct ub_table *from, unsigned int more)
+struct ub_table *ub_table_create(struct ub_account *account, const struct ub_table *from,
+				 unsigned int more)
 {
 	unsigned int i, needed = more + (from ? from->used : 0);
 	unsigned int bits = max(order_base_2(needed * 3), MIN_BITS);
 	struct ub_table *table;
 
-	table = ub_footprint_alloc(struct_size(table, slots, BIT(bits)), UB_GFP_PATIENT);
+	table = ub_footprint_alloc(account, struct_size(table, slots, BIT(bits)), UB_GFP_PATIENT);
 	if (!table)
 		return NULL;
+	table->account = account;
 	table->bits = bits;
 	for (i = 0; from && i < BIT(from->bits); i++)
 		ub_table_set(table, from->slots[i].ip, (u8 *)(long)from->slots[i].entry.code,
@@ -94,7 +96,7 @@ void ub_table_put(struct ub_table *table)
 		mutex_unlock(&shared_lock);
 	}
 	if (is_last)
-		ub_footprint_free(table, struct_size(table, slots, BIT(table->bits)));
+		ub_footprint_free(table->account, table, struct_size(table, slots, BIT(table->bits)));
 }
 
 void ub_table_set(struct ub_table *table, unsigned long ip, const u8 *code, enum ub_slot_kind kind)

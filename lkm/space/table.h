@@ -9,6 +9,7 @@
 
 #include <linux/list.h>
 
+#include "../base/footprint.h"
 #include "../code/run.h"
 
 /* In place of code: the daemon has said that this address cannot be translated. */
@@ -29,6 +30,7 @@ struct ub_table {
 	unsigned int bits, used;
 	unsigned int sharers;	/* 0 while it is private */
 	u32 digest;
+	struct ub_account *account;	/* of the space that made it */
 	struct hlist_node node;
 	struct ub_slot {
 		unsigned long ip;	/* 0 in an empty slot */
@@ -73,7 +75,8 @@ static inline bool ub_table_is_private(const struct ub_table *table)
 }
 
 bool ub_table_has_room(const struct ub_table *table, unsigned int more);
-struct ub_table *ub_table_create(const struct ub_table *from, unsigned int more);
+struct ub_table *ub_table_create(struct ub_account *account, const struct ub_table *from,
+				 unsigned int more);
 struct ub_table *ub_table_share(struct ub_table *table);
 void ub_table_might_lock(void);
 void ub_table_put(struct ub_table *table);

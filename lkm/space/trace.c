@@ -22,23 +22,33 @@ u32 ub_trace_sink[UB_TRACE_SLOTS];
 
 static atomic_t rings;
 
-void ub_trace_init(struct ub_trace *trace, const struct mm_struct *mm, struct mutex *lock)
+void ub_trace_init(struct ub_trace *trace, const struct mm_struct *mm, struct mutex *lock,
+		   struct ub_account *account)
 {
 	trace->mm = mm;
 	trace->lock = lock;
+	trace->account = account;
+}
+
+static void forget_ring(struct ub_account *account)
+{
+	atomic_dec(&account->rings);
+	atomic_dec(&rings);
 }
 
 /* Rings take at most a quarter of the limit, so a crowd of new processes is traced in turns. */
-static u32 *new_ring(void)
+static u32 *new_ring(struct ub_account *account)
 {
+	long most = ub_footprint_limit() / 4 / UB_TRACE_BYTES;
+	int own = atomic_inc_return(&account->rings);
 	u32 *ring = NULL;
 
-	if (atomic_inc_return(&rings) <= ub_footprint_limit() / 4 / UB_TRACE_BYTES)
-		ring = ub_footprint_alloc(UB_TRACE_BYTES, UB_GFP_PATIENT);
+	if (atomic_inc_return(&rings) <= most && ub_account_allows(account, own, most))
+		ring = ub_footprint_alloc(account, UB_TRACE_BYTES, UB_GFP_PATIENT);
 	if (ring)
 		ub_chores_tidy_later();
 	else
-		atomic_dec(&rings);
+		forget_ring(account);
 	return ring;
 }
 
@@ -64,7 +74,7 @@ static u32 *detach_ring(struct ub_trace *trace)
 /* Without memory the process goes on with its tracing images, and is traced later. */
 void ub_trace_start(struct ub_trace *trace, bool of_fallbacks)
 {
-	u32 *ring = detach_ring(trace) ?: new_ring();
+	u32 *ring = detach_ring(trace) ?: new_ring(trace->account);
 
 	if (ring)
 		memset(ring + UB_TRACE_SLOTS - SEEN_WORDS, 0, SEEN_WORDS * sizeof(*ring));
@@ -109,8 +119,8 @@ void ub_trace_stop(struct ub_trace *trace)
 	u32 *ring = detach_ring(trace);
 
 	if (ring)
-		atomic_dec(&rings);
-	ub_footprint_free(ring, UB_TRACE_BYTES);
+		forget_ring(trace->account);
+	ub_footprint_free(trace->account, ring, UB_TRACE_BYTES);
 }
 
 /* Leaves the trace to be started afresh, in the background, once a slice has something for it. */

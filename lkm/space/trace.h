@@ -5,6 +5,7 @@
 
 #include <linux/mutex.h>
 
+#include "../base/footprint.h"
 #include "../code/run.h"
 
 #define UB_TRACE_BYTES (UB_TRACE_SLOTS * sizeof(u32))
@@ -12,6 +13,7 @@
 
 struct ub_trace {
 	const struct mm_struct *mm;
+	struct ub_account *account;
 	struct mutex *lock;	/* the space's, held for all but what a slice does */
 	u32 *ring;		/* NULL unless recording; slices read it with interrupts off */
 	u32 length, paths, gaps;
@@ -31,7 +33,8 @@ struct ub_trace {
 /* Where slices log when nothing is being recorded. No one reads it. */
 extern u32 ub_trace_sink[UB_TRACE_SLOTS];
 
-void ub_trace_init(struct ub_trace *trace, const struct mm_struct *mm, struct mutex *lock);
+void ub_trace_init(struct ub_trace *trace, const struct mm_struct *mm, struct mutex *lock,
+		   struct ub_account *account);
 void ub_trace_start(struct ub_trace *trace, bool of_fallbacks);
 void ub_trace_start_remedy(struct ub_trace *trace, bool may_sleep);
 void ub_trace_note_new_code(struct ub_trace *trace);

@@ -18,22 +18,22 @@ void ub_site_leave_fast_loop(struct ub_site *sites, struct ub_site *site)
 	site->fast_code = NULL;
 }
 
-struct ub_site *ub_sites_create(void)
+struct ub_site *ub_sites_create(struct ub_account *account)
 {
-	struct ub_site *sites = ub_footprint_alloc(UB_SITE_COUNT * sizeof(*sites), UB_GFP_NOW);
+	struct ub_site *sites = ub_footprint_alloc(account, UB_SITE_COUNT * UB_SITE_SIZE, UB_GFP_NOW);
 
 	if (sites)
 		ub_site_leave_fast_loop(sites, sites);
 	return sites;
 }
 
-void ub_sites_destroy(struct ub_site *sites)
+void ub_sites_destroy(struct ub_account *account, struct ub_site *sites)
 {
 	struct ub_site *site;
 
 	for_each_site(site, sites)
 		kfree(site->file);
-	ub_footprint_free(sites, UB_SITE_COUNT * sizeof(*sites));
+	ub_footprint_free(account, sites, UB_SITE_COUNT * sizeof(*sites));
 }
 
 /* A long path keeps its end. */

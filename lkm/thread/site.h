@@ -8,6 +8,7 @@
 
 #include <linux/spinlock.h>
 
+#include "../base/footprint.h"
 #include "../code/run.h"
 #include "../policy/survey.h"
 
@@ -106,8 +107,8 @@ static inline u64 ub_site_bypassed(const struct ub_site *site)
 	return count - min(READ_ONCE(site->not_bypassed), count);
 }
 
-struct ub_site *ub_sites_create(void);
-void ub_sites_destroy(struct ub_site *sites);
+struct ub_site *ub_sites_create(struct ub_account *account);
+void ub_sites_destroy(struct ub_account *account, struct ub_site *sites);
 struct ub_site *ub_site_add(struct ub_site *sites, spinlock_t *lock, unsigned long ip, u32 nr,
 			    bool may_sleep);
 struct ub_site *ub_site_move_home(struct ub_site *sites, spinlock_t *lock, struct ub_site *site);

@@ -127,13 +127,17 @@ void ub_thread_on_switch(struct task_struct *next)
 /* Never sleeps. No one finds the thread until it is listed. */
 struct ub_thread *ub_thread_create(struct task_struct *task, const struct ub_thread *parent)
 {
+	struct ub_account *account = ub_account_of_current();
 	struct ub_thread *thread;
 
-	if (atomic_read(&thread_count) >= MAX_THREADS)
+	if (atomic_read(&thread_count) >= MAX_THREADS ||
+	    !ub_account_allows(account, atomic_read(&account->threads) + 1, MAX_THREADS))
 		return NULL;
-	thread = ub_footprint_alloc(sizeof(*thread), UB_GFP_NOW);
+	thread = ub_footprint_alloc(account, sizeof(*thread), UB_GFP_NOW);
 	if (!thread)
 		return NULL;
+	thread->account = account;
+	atomic_inc(&account->threads);
 	thread->task = task;
 	thread->lock = &bucket_locks[hash_min((unsigned long)task, UB_THREAD_HASH_BITS)];
 	if (parent)
@@ -168,7 +172,7 @@ bool ub_thread_find_space(struct ub_thread *thread)
 bool ub_thread_create_sites(struct ub_thread *thread)
 {
 	/* Pairs with visitors, who must see it zeroed. */
-	smp_store_release(&thread->sites, ub_sites_create());
+	smp_store_release(&thread->sites, ub_sites_create(thread->account));
 	return thread->sites;
 }
 
@@ -203,7 +207,7 @@ void ub_thread_forget_program(struct ub_thread *thread)
 	ub_thread_time_path(thread, NULL);
 	if (thread->task == current)
 		ub_records_retire(sites, unnoted);
-	ub_sites_destroy(sites);
+	ub_sites_destroy(thread->account, sites);
 	ub_space_put(space);
 	ub_space_put(thread->parent_space);
 	thread->parent_space = NULL;
@@ -217,7 +221,8 @@ void ub_thread_destroy(struct ub_thread *thread)
 	spin_unlock(thread->lock);
 	atomic_dec(&thread_count);
 	ub_stat_add(THREADS, -1);
-	ub_footprint_forget(sizeof(*thread));
+	atomic_dec(&thread->account->threads);
+	ub_footprint_forget(thread->account, sizeof(*thread));
 	kfree_rcu(thread, rcu);
 }
 

@@ -77,6 +77,7 @@ struct ub_thread {
 	struct ub_path_times *timing;
 	/* If set, each of its syscalls comes to the hook, since some belong to another VM. */
 	void *redirect;
+	struct ub_account *account;
 	struct ub_site *sites;
 	struct ub_space *space, *parent_space;
 	struct ub_totals totals;

@@ -10,10 +10,11 @@ from iced_x86 import Decoder, Mnemonic
 
 from ub_translator.blocks import Block, BlockReader
 from ub_translator.graph import direct_successors
+from ub_translator.guessing import pointer_of
 from ub_translator.image import Image
 from ub_translator.program import Program, Region
 from ub_translator.rules.steps import Flow
-from ub_translator.tracing import image_of, pointer_of
+from ub_translator.tracing import image_of
 
 _FEWEST_INSTRUCTIONS, _MOST_INSTRUCTIONS = 64, 4000  # in a piece
 _FARTHEST_IN_A_FUNCTION = 1 << 15

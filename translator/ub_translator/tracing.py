@@ -1,15 +1,14 @@
-"""The first tier: a quick translation of the code near some addresses, which logs what runs."""
+"""The first tier: a quick translation of the code near one address, which logs what runs."""
 
 import heapq
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator
 
 from ub_translator.blocks import Block, BlockReader
 from ub_translator.graph import Node, direct_successors
 from ub_translator.image import Image
 from ub_translator.pipeline import quick_image
-from ub_translator.program import Program, Region
-from ub_translator.rules.steps import CALL_FLOWS, INDIRECT_FLOWS, Flow
+from ub_translator.program import Program
+from ub_translator.rules.steps import CALL_FLOWS, Flow
 
 
 def translate(
@@ -20,47 +19,20 @@ def translate(
     traced: bool = True,
 ) -> Image:
     """Translates about `limit` instructions, likeliest first, and none of the `known` blocks."""
-    blocks = find_blocks(program, {entry: 0}, known, limit, follows_pointers=False)
-    return image_of(program, blocks, traced=traced)
-
-
-def translate_in_bulk(
-    program: Program, roots: Mapping[int, int], known: Container[int], limit: int
-) -> list[Image]:
-    """The same from many addresses, and on through the PLT, with an image for each region."""
-    regions: defaultdict[Region, list[Block]] = defaultdict(list)
-    for block in find_blocks(program, roots, known, limit, follows_pointers=True):
-        regions[program.region_of(block.start)].append(block)
-    return [image_of(program, blocks) for blocks in regions.values()]
-
-
-def find_blocks(
-    program: Program,
-    roots: Mapping[int, int],
-    known: Container[int],
-    limit: int,
-    *,
-    follows_pointers: bool,
-) -> list[Block]:
-    """Each root comes with the guesses that it took to get there. One with none is always taken."""
     reader = BlockReader(program)
-    blocks = {address: reader.at(address) for address, guesses in roots.items() if not guesses}
-    frontier = sorted((guesses, order, at) for order, (at, guesses) in enumerate(roots.items()))
-    found, seen = len(frontier), set()
+    blocks: dict[int, Block] = {}
+    frontier = [(0, 0, entry)]  # guesses needed to get there, then the order of discovery
+    found = 0
     while frontier and limit > 0:
         guesses, _, address = heapq.heappop(frontier)
-        if address in seen or (address in known and address not in blocks):
+        if address in blocks or (address in known and address != entry):
             continue
-        seen.add(address)
         block = blocks[address] = reader.at(address)
         limit -= len(block.rules)
-        leads = list(_leads(block))
-        if follows_pointers and (slot := pointer_of(block)):
-            leads += ((0, target) for target in program.code_pointed_at(slot))
-        for guess, successor in leads:
+        for guess, successor in _leads(block):
             found += 1
             heapq.heappush(frontier, (guesses + guess, found, successor))
-    return list(blocks.values())
+    return image_of(program, blocks.values(), traced=traced)
 
 
 def image_of(program: Program, blocks: Iterable[Block], *, traced: bool = True) -> Image:
@@ -68,13 +40,8 @@ def image_of(program: Program, blocks: Iterable[Block], *, traced: bool = True) 
     for node in nodes.values():
         node.successors = {a: nodes[a] for a in direct_successors(node.block) if a in nodes}
     # In the program's own order, most blocks fall into the next.
-    return quick_image(program, [nodes[address] for address in sorted(nodes)], traced=traced)
-
-
-def pointer_of(block: Block) -> int:
-    """The global that the block branches through, as a PLT entry does, or 0."""
-    address = block.last.steps[0].instruction.address if block.flow in INDIRECT_FLOWS else None
-    return block.last_address + address.displacement if address and address.relative else 0
+    ordered = [nodes[address] for address in sorted(nodes)]
+    return quick_image(program, ordered, traced=traced)
 
 
 def _leads(block: Block) -> Iterator[tuple[int, int]]:

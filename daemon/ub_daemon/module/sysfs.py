@@ -59,6 +59,7 @@ class Fastcall(NamedTuple):
     shared_bytes: int
     private_bytes: int
     device_bytes: int
+    exposed: int  # 1 while its regions are in the page tables that user mode runs on
 
 
 class Totals(NamedTuple):

@@ -6,6 +6,7 @@ The cache is optional. Whatever happens to it is a warning, and costs only the c
 import errno
 import os
 import threading
+from collections import Counter, defaultdict
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -22,6 +23,10 @@ _MISTAKES = (errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG, errno.ELOOP)
 
 def prepared_folder(cache: Path) -> Path:
     return cache / _DOMAINS / "prepared"
+
+
+def user_of(domain: str) -> str:
+    return domain.partition("-")[0]
 
 
 class CacheFolder:
@@ -99,20 +104,28 @@ class CacheFolder:
             os.posix_fallocate(probe, 0, _PROBE_BYTES)
 
     def _prune(self) -> int:
-        """Removes the entries used longest ago if the cache is too large. Returns its size."""
-        entries = []
+        """If the cache is too large, takes from whoever has most what they used longest ago.
+
+        Returns its size.
+        """
+        entries: defaultdict[str, list[tuple[float, int, Path]]] = defaultdict(list)
+        used: Counter[str] = Counter()
         with suppress(OSError), ExitStack() as descriptors:
             self._open_domains(descriptors)
             for path in self._domains.glob("*/*"):
                 with suppress(OSError):
-                    status = path.lstat()
+                    status, user = path.lstat(), user_of(path.parent.name)
                     # A worker cannot touch a prepared file, which it only reads.
-                    entries.append((max(status.st_mtime, status.st_atime), status.st_size, path))
-        used = sum(size for _, size, _ in entries)
-        if used > self._limit:
-            for _, size, path in sorted(entries):
-                if used > self._limit * _PRUNE_TO:
-                    with suppress(OSError):
-                        path.unlink()
-                    used -= size
-        return used
+                    last_use = max(status.st_mtime, status.st_atime)
+                    entries[user].append((last_use, status.st_size, path))
+                    used[user] += status.st_size
+        if used.total() > self._limit:
+            for own in entries.values():
+                own.sort(reverse=True)
+            while used.total() > self._limit * _PRUNE_TO:
+                [(user, _)] = used.most_common(1)
+                _, size, path = entries[user].pop()
+                with suppress(OSError):
+                    path.unlink()
+                used[user] -= size
+        return used.total()

@@ -21,12 +21,14 @@ from ub_daemon.observe.health import Health
 from ub_daemon.observe.switches import FOR_GOOD_MS, is_switched_off
 from ub_daemon.observe.tracked import identify_tracked
 from ub_daemon.service.announcer import Announcer
-from ub_daemon.service.cache_folder import CacheFolder
+from ub_daemon.service.cache_folder import CacheFolder, user_of
 
 if TYPE_CHECKING:
     from ub_daemon.service.clerk import Clerk
+    from ub_daemon.service.target import Target
 
 MAX_WORKERS = 16
+MAX_BUSY_WORKERS_PER_USER = 2
 _RETRY_MS = 50
 _CHECK_SECONDS = 2
 _STALL_SECONDS = 120
@@ -118,7 +120,7 @@ class Service:
             self._next_arena_warning = time.monotonic() + _ARENA_WARNING_SECONDS
 
     def _dispatch(self, request: Request) -> bool:
-        """False if every worker is busy with other users, and the request must wait."""
+        """False if the request must wait: the workers, or the user's share of them, are busy."""
         try:
             return self._submit(request)
         except (ProcessLookupError, FileNotFoundError):
@@ -150,7 +152,7 @@ class Service:
             if request.kind == "judge":
                 self._command("done", request)
                 return True
-            if clerk := self._clerk_for(target.domain):
+            if clerk := self._clerk_for(target):
                 clerk.submit(request, target, partial(self._end_job, request, process))
             return clerk is not None
         finally:
@@ -166,9 +168,13 @@ class Service:
         with suppress(ProcessLookupError):
             self._module.control(f"{command} {request.space}")
 
-    def _clerk_for(self, domain: str) -> "Clerk | None":
+    def _clerk_for(self, target: "Target") -> "Clerk | None":
         from ub_daemon.service.clerk import Clerk
 
+        domain, user = target.domain, user_of(target.domain)
+        busy = [name for name, one in self._clerks.items() if not one.is_idle and name != domain]
+        if user != "0" and list(map(user_of, busy)).count(user) >= MAX_BUSY_WORKERS_PER_USER:
+            return None
         clerk = self._clerks.pop(domain, None)
         if clerk is None:
             if len(self._clerks) == MAX_WORKERS:

@@ -21,10 +21,14 @@ class Target:
             raise
 
     def _read_domain(self) -> str:
-        """Processes share a worker and a cache only if neither can do more than the other."""
+        """Processes share a worker and a cache only if neither can do more than the other.
+
+        The name starts with the real user's id, by which the daemon shares out time and disk.
+        """
         credentials = _CREDENTIALS.findall(self._read("status"))
         spaces = [os.readlink(f"ns/{name}", dir_fd=self._folder).encode() for name in _NAMESPACES]
-        return hashlib.sha256(b"\n".join([*credentials, *spaces, self._label()])).hexdigest()[:32]
+        digest = hashlib.sha256(b"\n".join([*credentials, *spaces, self._label()]))
+        return f"{int(credentials[0].split()[1])}-{digest.hexdigest()[:32]}"
 
     def _label(self) -> bytes:
         try:

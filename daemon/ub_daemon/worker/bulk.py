@@ -13,14 +13,13 @@ from ub_daemon.worker.history import History
 from ub_daemon.worker.prepared import Prepared
 from ub_daemon.worker.process import Process
 from ub_daemon.worker.protocol import MAX_IMAGES
+from ub_translator.guessing import translate_in_bulk
 from ub_translator.image import Image
 from ub_translator.program import Region
-from ub_translator.tracing import translate_in_bulk
 
-_INSTRUCTIONS_PER_MISS = 200
-_MOST_INSTRUCTIONS = 8000  # for one request
-_GROWTH = 4  # each request may add this share of all before it, as its reciprocal
-_GUESSES_OF_A_HINT = 1
+_INSTRUCTIONS_PER_MISS = 500
+_MOST_INSTRUCTIONS = 4000  # for one request
+_GROWTH = 8  # each request may add this share of all before it, as its reciprocal
 # Prepared code only has to be moved, so the limit is what it takes of the arena.
 _PREPARED_BYTES_AT_ONCE = 1 << 20
 _PREPARED_BYTES_GUESSED = 4 << 20
@@ -105,15 +104,14 @@ class Bulk:
 
     def add_translated(self, misses: list[int], hints: list[int]) -> None:
         history, program = self._history, self._program
-        roots = dict.fromkeys(self.lacking(misses), 0)
-        if not roots:
+        misses = self.lacking(misses)
+        if not misses:
             return
-        limit = _INSTRUCTIONS_PER_MISS * len(roots) + history.instructions // _GROWTH
-        for address in self.lacking(hints):
-            region = program.region_of(address)
-            if not self._fragments(region).is_near(address - region.start):
-                roots.setdefault(address, _GUESSES_OF_A_HINT)
-        for image in translate_in_bulk(program, roots, self, min(limit, _MOST_INSTRUCTIONS)):
+        hints = [at for at in hints if at not in history.hints and program.find(at)]
+        history.hints.update(hints)
+        limit = _INSTRUCTIONS_PER_MISS * len(misses) + history.instructions // _GROWTH
+        limit = min(limit, _MOST_INSTRUCTIONS)
+        for image in translate_in_bulk(program, misses, hints, self, limit):
             fragments = self._fragments(image.regions[0])
             number, stored_bytes = fragments.add(image.regions[0], image)
             history.fragments.add((fragments.key, number))

@@ -8,7 +8,6 @@ from ub_translator.profile import Profile
 from ub_translator.program import Region
 
 OPTIMISED = "optimised"  # the one other name under a region's key
-_CELL = 16
 
 
 class Fragments:
@@ -19,7 +18,6 @@ class Fragments:
         self.key = key
         self._images: dict[int, Image] = {}
         self._numbers: dict[int, int] = {}  # by offset in the region
-        self._cells: set[int] = set()  # that some image has code in
         self._next_number = 0
         for number in sorted(int(name) for name in store.names(key) if name.isdecimal()):
             if entry := store.load(key, str(number)):
@@ -27,9 +25,6 @@ class Fragments:
 
     def has(self, offset: int) -> bool:
         return offset in self._numbers
-
-    def is_near(self, offset: int) -> bool:
-        return offset // _CELL in self._cells
 
     def number_of(self, offset: int) -> int | None:
         return self._numbers.get(offset)
@@ -59,5 +54,3 @@ class Fragments:
         self._next_number = number + 1
         start = image.regions[0].start
         self._numbers.update((ip - start, number) for ip in image.entries)
-        for ip, data in image.sources:
-            self._cells.update(range((ip - start) // _CELL, (ip + len(data) - start) // _CELL))

@@ -14,6 +14,7 @@ class History:
     pieces: set[int] = field(default_factory=set)  # of prepared files, by their starts
     piece_bytes: int = 0
     instructions: int = 0  # translated for it in bulk
+    hints: set[int] = field(default_factory=set)  # that have been followed
     readahead: int = 0
     started_warm: bool | None = None  # whether its first request found the program optimised
     deferrals: int = 0
@@ -23,6 +24,7 @@ class History:
         self.entries.clear()
         self.fragments.clear()
         self.pieces.clear()
+        self.hints.clear()
         self.piece_bytes = 0
         self.has_optimised = False
         self.regions_tried = []

@@ -1,4 +1,4 @@
-"""How soon a service as it is deployed is found and accelerated, with no help or after `prepare`."""
+"""How soon a service as it is deployed is accelerated, with no help or after `prepare`."""
 
 import tarfile
 import tempfile

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ub_eval.evaluation.results import Options
 from ub_eval.measure.custom import CustomLoad, CustomService
+from ub_eval.measure.deployed import GoServer, Haproxy, PackagedRedis
 from ub_eval.measure.loops import make_tree, run_workload, veth_prefix
 from ub_eval.measure.nginx import Nginx, NginxLoad
 from ub_eval.measure.programs import program
@@ -219,6 +220,17 @@ def _workers(plan: Plan, cases: list[Case]) -> Measurements:
         yield from plan.serve(Nginx(workers=count), [_page_load(plan, 4 * _KIB)])
 
 
+def _deployed(plan: Plan, cases: list[Case]) -> Measurements:
+    subjects: dict[str, tuple[Service, Load]] = {
+        "Redis": (PackagedRedis(), RedisLoad("GET", 64, _requests(plan, 64))),
+        "haproxy": (Haproxy(), _page_load(plan, _KIB)),
+        "Go": (GoServer(), _page_load(plan, _KIB)),
+    }
+    for _, name, _ in cases:
+        service, load = subjects[name]
+        yield from plan.serve(service, [load])
+
+
 def _own_server(plan: Plan, cases: list[Case]) -> Measurements:
     """It has one port, so each sample gets a server of its own, and a warm-up."""
     own = plan.options.own_server
@@ -326,6 +338,15 @@ EXPERIMENTS: Mapping[str, Experiment] = {
         ],
         measure=_anycall,
         in_second_guest=True,
+    ),
+    "deployed": Experiment(
+        title="Services as they are deployed",
+        operation="request",
+        axis="service",
+        method="Redis under the seccomp filter of Debian's unit, haproxy in front of a native "
+        "nginx, and Go's net/http serving a file of 1 KiB.",
+        cases=lambda plan: [Case("", name) for name in ("Redis", "haproxy", "Go")],
+        measure=_deployed,
     ),
     "own": Experiment(
         title="Your server",

@@ -17,7 +17,9 @@ class Redis(Service):
 
     def command(self, server: Server) -> str:
         config = server.folder / "redis.conf"
-        server.target.write_file(config, server_file("redis.conf"))
+        server.target.write_file(
+            config, f"{server_file('redis.conf')}requirepass {server.password}\n"
+        )
         options = ["--bind", server.client.address, "--port", server.port]
         if server.target.system.kind == "instructions":
             # This clock leaps while the client is read from the host, and each leap fires timers.
@@ -31,7 +33,8 @@ def _bulk(text: str) -> str:
 
 def _expect(server: Server, *dialogue: tuple[list[str], str]) -> None:
     """Sends the commands and compares the replies byte for byte."""
-    commands, replies = zip(*dialogue, (["QUIT"], "+OK\r\n"), strict=True)
+    greeting, farewell = (["AUTH", server.password], "+OK\r\n"), (["QUIT"], "+OK\r\n")
+    commands, replies = zip(greeting, *dialogue, farewell, strict=True)
     request = "".join(f"*{len(parts)}\r\n" + "".join(map(_bulk, parts)) for parts in commands)
     # The host's shell gives text with universal newlines and a guest's does not.
     reply, expected = server.exchange(request).splitlines(), "".join(replies).splitlines()
@@ -60,7 +63,7 @@ class RedisLoad(Load):
     def script(self, server: Server) -> str:
         return words(
             *("redis-benchmark", "--csv", "-h", server.client.address, "-p", server.port),
-            *("-t", self.command, "-d", self.size, "-n", self.requests),
+            *("-a", server.password, "-t", self.command, "-d", self.size, "-n", self.requests),
         )
 
     def check(self, server: Server, output: str, elapsed_ns: int) -> Served:

@@ -1,6 +1,7 @@
 """Runs a server under a load, and accounts for the server alone."""
 
 import re
+import secrets
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
@@ -77,6 +78,7 @@ class Server:
     port: int
     client: Client
     helpers: list[str] = field(default_factory=list)  # their pids
+    password: str = field(default_factory=secrets.token_hex)  # where the protocol has one
 
     @property
     def _fifo(self) -> Path:
@@ -102,7 +104,7 @@ class Server:
         self.target.answered_requests()
         pids = {str(pid) for name, pid in self.totals().items() if name.startswith("thread.")}
         records = re.findall(_WARM_UP_RECORD, self.target.run(f"cat {REPORTS}/threads"))
-        return sum(dict((pid, int(count)) for pid, count in records if pid in pids).values())
+        return sum({pid: int(count) for pid, count in records if pid in pids}.values())
 
     def exchange(self, request: str) -> str:
         """Sends text, and gives all that comes back until the server closes the connection."""
@@ -236,6 +238,5 @@ def serving(
         server._wait_until_listening()
         yield server
     finally:
-        target.tidy(
-            f"kill {words(pid, *server.helpers)}; while {_listening(server.port)}; do sleep 0.05; done"
-        )
+        pids = words(pid, *server.helpers)
+        target.tidy(f"kill {pids}; while {_listening(server.port)}; do sleep 0.05; done")
