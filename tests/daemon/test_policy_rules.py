@@ -1,5 +1,6 @@
 """Allow and deny rules."""
 
+import grp
 import os
 import shutil
 import subprocess
@@ -63,6 +64,36 @@ def test_a_live_process_keeps_its_identity_after_an_upgrade(tmp_path):
         program.unlink()
         found = identify(process.pid)
         assert found[:3] == (program.name[:15], str(program), os.geteuid())
-        assert Policy(allow=Rules(executables=[str(program)])).allows(process.pid)
-        assert not Policy(deny=Rules(cgroups=["/"])).allows(process.pid)
-    assert not Policy(deny=Rules(users=[12345])).allows(process.pid), "it has gone"
+        assert Policy(allow=Rules(executables=[str(program)])).objection(found) is None
+        assert Policy(deny=Rules(cgroups=["/"])).objection(found)
+    with pytest.raises(OSError):
+        identify(process.pid)
+
+
+def user(uid, **more):
+    return REDIS._replace(uid=uid, real_uid=uid)._replace(**more)
+
+
+@pytest.mark.parametrize(
+    ("process", "objection"),
+    [
+        (user(0), None),
+        (user(33), None),
+        (user(999), None),
+        (user(62000), None),  # a service with DynamicUser=
+        (user(1500), None),  # who ran sudo
+        (user(4321, is_watched=True), None),
+        (user(4321, gids=[4321, 777]), None),
+        (user(1000), "uid 1000 is no system account"),
+        (user(65534), "uid 65534 is no system account"),
+        (user(0, real_uid=4321), "uid 4321 is no system account"),  # it runs a setuid program
+        (user(0, is_contained=True), "it is in a container"),
+    ],
+)
+def test_who_is_accelerated_with_no_rule(process, objection, monkeypatch):
+    monkeypatch.setattr(grp, "getgrnam", lambda name: grp.struct_group((name, "x", 777, [])))
+    said = Policy(starter=1500).objection(process)
+    assert said.startswith(objection) if objection else said is None
+    assert Policy(everyone=True).objection(process) is None
+    assert Policy(Rules(executables=["redis-server"])).objection(process) is None
+    assert Policy(deny=Rules(executables=["redis-server"]), everyone=True).objection(process)

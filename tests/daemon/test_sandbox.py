@@ -22,7 +22,7 @@ except PermissionError:
         ("socket.socketpair()", "refused\n"),
         ("os.execv('/bin/true', ['true'])", "refused\n"),
         ("os.kill(os.getpid(), 0)", "refused\n"),
-        ("open('/proc/version').read()", ""),
+        ("os.close(os.dup(1))", ""),
     ],
 )
 def test_only_what_translation_needs_is_allowed(action, said):

@@ -6,6 +6,7 @@ import pytest
 
 from ub_daemon.errors import UserError
 from ub_eval.measure.custom import CustomLoad, CustomService
+from ub_eval.measure.deployed import GoServer, Haproxy, PackagedRedis
 from ub_eval.measure.nginx import Nginx, NginxLoad
 from ub_eval.measure.redis import Redis, RedisLoad
 from ub_eval.measure.sample import Sample, Variant, WrongRun
@@ -13,6 +14,10 @@ from ub_eval.measure.server import Client, free_port, serving
 from ub_eval.measure.target import guest_target
 
 STOCK = Variant.STOCK
+
+
+def cli(server):
+    return f"REDISCLI_AUTH={server.password} redis-cli -p {server.port}"
 
 
 def http_server(target, port):
@@ -28,10 +33,30 @@ def test_redis_is_measured(native, command):
     assert 0 < sample.p50_us <= sample.p99_us
 
 
+def test_redis_wants_a_password(native):
+    with serving(native, Redis(), STOCK, Client()) as server:
+        assert native.run(f"redis-cli -p {server.port} ping").startswith("NOAUTH")
+        assert native.run(f"{cli(server)} ping") == "PONG\n"
+
+
+@pytest.mark.parametrize(
+    ("service", "load"),
+    [
+        (PackagedRedis(), RedisLoad("GET", 64, 500)),
+        (Haproxy(), NginxLoad(1000, 0)),
+        (GoServer(), NginxLoad(1000, 0)),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_deployed_form_is_measured(native, service, load):
+    with serving(native, service, STOCK, Client()) as server:
+        assert server.measure(load, STOCK).operations > 0
+
+
 def test_a_lost_redis_request_is_noticed(native):
     class LosesOne(RedisLoad):
         def script(self, server):
-            return f"{super().script(server)}; redis-cli -p {server.port} lpop mylist >/dev/null"
+            return f"{super().script(server)}; {cli(server)} lpop mylist >/dev/null"
 
     with (
         serving(native, Redis(), STOCK, Client()) as server,

@@ -120,6 +120,12 @@ def test_nmis_and_hotplug_under_calls(guest, compile_c):
             (pid, "calling", 0)
         ]
 
+        exposed = "awk '{ print $NF }' /proc/ubypass/fastcalls"
+        assert shell(guest, exposed) == "1\n"
+        hidden = shell(guest, f"echo 0 >{SYSFS}/fastcall_entry; {exposed}") == "0\n"
+        assert hidden == guest.config.pti
+        shell(guest, f"echo 1 >{SYSFS}/fastcall_entry")
+
         def was_interrupted_in_the_window():
             shell(guest, "taskset 1 sh -c 'echo l >/proc/sysrq-trigger'", allow_log=NMI_BACKTRACE)
             places = ("RIP: 0010:0xffff8780", "RIP: 0010:0xff0f0000")

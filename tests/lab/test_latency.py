@@ -3,9 +3,10 @@
 import pytest
 from in_guest import SYSFS, run_watched, shell, stats
 
+from ub_eval.bench.slice_time import QUANTUM, SLICE_NS
 from ub_eval.lab import LabConfig
 from ub_eval.measure.target import guest_target, start_ubypass
-from ub_translator.format import MAX_BUDGET, MAX_DEBT, MAX_REP_BYTES
+from ub_translator.format import MAX_DEBT, MAX_REP_BYTES
 
 # Each runs 3 million instructions or more between two syscalls, 30 times.
 LOOPS = {
@@ -28,18 +29,21 @@ def counting_guest(guest_slot):
     guest.kill()
 
 
-def test_no_slice_outlasts_the_budget(counting_guest, compile_c):
+def test_a_long_path_goes_on_in_short_slices(counting_guest, compile_c):
     guest = counting_guest
     shell(guest, f"echo 1 >{SYSFS}/timing; echo 64 >{SYSFS}/trace_length")
     programs = [
         compile_c(PROGRAM.replace("LOOP", loop), "-static", "-nostdlib") for loop in LOOPS.values()
     ]
     shell(guest, ["cat", *programs])
-    for budget in (1 << 16, MAX_BUDGET):  # rising, since the longest slice is never reset
-        shell(guest, f"echo {budget} >{SYSFS}/budget")
-        for program in programs:
-            run = run_watched(guest, str(program))
-            assert run.status == 0 and run.counts["exit.budget"] >= 25, run.counts
-        longest = stats(guest)["longest_slice_ns"]
-        print(f"budget {budget}: at most {longest} instructions")
-        assert budget / 4 < longest <= budget + MAX_DEBT + MAX_REP_BYTES
+    shell(guest, f"echo {1 << 30} >{SYSFS}/budget")
+    for program in programs:
+        run = run_watched(guest, str(program))
+        assert run.status == 0 and run.counts["bypassed"] >= 28, run.counts
+    longest = stats(guest)["longest_slice_ns"]
+    print(f"at most {longest} instructions")
+    assert SLICE_NS <= longest <= SLICE_NS + QUANTUM + MAX_DEBT + MAX_REP_BYTES
+
+    shell(guest, f"echo {1 << 20} >{SYSFS}/budget")
+    run = run_watched(guest, str(programs[0]))
+    assert run.status == 0 and run.counts["exit.budget"] >= 28, run.counts

@@ -4,7 +4,6 @@ import re
 
 import pytest
 from in_guest import (
-    NOBODY,
     SYSFS,
     as_user,
     build_caller,
@@ -13,6 +12,8 @@ from in_guest import (
     shell,
     wait_for_calls,
 )
+
+from ub_daemon.worker.protocol import WORKER_ID
 
 ROOT_ONLY = {
     *("chained_threads", "control", "hot_syscalls", "images", "last_refusal"),
@@ -37,7 +38,9 @@ def test_only_unprivileged_workers_load_the_decoders(guest, accelerated_process)
     for worker in workers:
         text = shell(guest, "cat status limits maps", cwd=f"/proc/{worker}")
         assert "iced" in text
-        assert re.search(rf"^Uid:(\t{NOBODY}){{4}}\nGid:(\t{NOBODY}){{4}}$", text, re.MULTILINE)
+        assert re.search(
+            rf"^Uid:(\t{WORKER_ID}){{4}}\nGid:(\t{WORKER_ID}){{4}}$", text, re.MULTILINE
+        )
         assert re.search(r"^CapPrm:\t0+\nCapEff:\t0+$", text, re.MULTILINE)
         assert "\nNoNewPrivs:\t1\nSeccomp:\t2\n" in text
         assert re.search(r"^Max address space +\d+ +\d+ ", text, re.MULTILINE)

@@ -97,7 +97,7 @@ def test_bad_images_are_refused_with_a_reason(guest, target):
     for image, error, reason in cases:
         result = guest.run(f"{UPLOAD}; cat {SYSFS}/last_refusal", input=image)
         assert error in result.stderr and reason in result.stdout, result
-    assert stats(guest)["images_refused"] >= refused + len(cases)
+    assert stats(guest)["images_refused"] == refused + len(cases) - 2  # the last two are sound
     assert space_of(guest, pid).images == images
     wait_for_uploads(guest, 0)
 

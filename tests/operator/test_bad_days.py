@@ -5,6 +5,8 @@ from itertools import count
 import pytest
 from in_guest import SYSFS, build_caller, run_watched, stats, wait_until
 
+from ub_daemon.worker import sandbox
+
 LOG = "/run/ubypass/daemon.log"
 HEALTH = "/run/ubypass/health.json"
 CACHE = "/mnt/cache"
@@ -78,9 +80,8 @@ def test_a_job_whose_worker_dies_is_retried(machine, compile_c):
     machine.shell(f"kill -STOP {WORKER}")
     pid = machine.spawn(f"echo eager >{SYSFS}/watch; nice {build_caller(compile_c, 7100)} e")
     machine.wait_until(f"grep -q translate {SYSFS}/requests")
-    # No new worker can find its user, which also stands for any other reason not to start.
-    machine.shell("grep -v ^nobody: /etc/passwd >/run/few; mount --bind /run/few /etc/passwd")
-    machine.shell("echo 'passwd: files' >/run/nss; mount --bind /run/nss /etc/nsswitch.conf")
+    # This stands for any reason why a new worker cannot start.
+    machine.shell(f"mount --bind /dev/null {sandbox.__file__}")
     try:
         machine.shell(f"kill -KILL {WORKER}")
         machine.wait_until(f"grep -q workers {HEALTH}")
@@ -91,7 +92,7 @@ def test_a_job_whose_worker_dies_is_retried(machine, compile_c):
         assert (refusal["reason"], refusal["retrying"]) == ("daemon_failed", True)
         assert stats(machine.guest)["requests"] < 100, "it should back off"
     finally:
-        machine.guest.run("umount /etc/passwd /etc/nsswitch.conf")
+        machine.guest.run(f"umount {sandbox.__file__}")
 
     wait_until(lambda: "ubypass_serving 1" in machine.shell(metrics), "the daemon to serve", 300)
     machine.wait_for_bypass(pid)

@@ -56,7 +56,7 @@ REFUSALS = {
     "tries again.",
     "modified": "A page of code there or nearby has been written to, by a uprobe, a debugger or a "
     "text relocation. Remove the cause and restart the program.",
-    "device_memory": "The process maps uncached device memory, which is too slow to touch with "
+    "device_memory": "The process maps a device's memory, which is too slow to touch with "
     "interrupts off.",
     "many_mappings": "The process's translations already draw on as many mappings as they may.",
     "many_images": "The process already has as many translations as one may.",

@@ -14,6 +14,7 @@ from ub_eval.bench import (
     losers,
     servers,
     shares,
+    slice_time,
     translated_code,
 )
 from ub_eval.bench.figure import HEADER, Figure
@@ -39,6 +40,7 @@ FIGURES: dict[str, Callable[[], Iterator[Figure]]] = {
     "discovery": shares.discovery,
     "silicon": translated_code.silicon,
     "translation": translated_code.translation,
+    "slice-time": slice_time.longest_slices,
     "compute": losers.compute,
     "hand-back": losers.hand_back,
     "fork-exec": losers.fork_exec,

@@ -5,11 +5,14 @@
  *   p  sleep for ever               f  fork; the child takes the next steps and the parent waits
  *   t  start a thread, which takes the next steps while this one sleeps
  *   w  wait for SIGUSR1             r  read a byte of standard input
+ *   m  map a page of /dev/mem       u  become user 4321
  * A leading digit N first makes it user 60000 + N.
  */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #ifndef SALT
@@ -39,6 +42,20 @@ static __attribute__((noipa)) void make_calls(void)
 		sys(SYS_exit_group, 1, 0, 0, 0);
 }
 
+static void map_device(void)
+{
+	long opened = sys(SYS_open, (long)"/dev/mem", O_RDONLY, 0, 0), result = SYS_mmap;
+	register long file asm("r8") = opened, offset asm("r9") = 0xa0000;
+	register long flags asm("r10") = MAP_SHARED;
+
+	asm volatile("syscall"
+		     : "+a"(result)
+		     : "D"(0), "S"(4096), "d"(PROT_READ), "r"(flags), "r"(file), "r"(offset)
+		     : "rcx", "r11", "memory");
+	if (result < 0)
+		sys(SYS_exit_group, 1, 0, 0, 0);
+}
+
 __attribute__((used, noreturn)) void take_steps(const char *steps)
 {
 	static const long usr1 = 1L << (SIGUSR1 - 1);
@@ -56,6 +73,10 @@ __attribute__((used, noreturn)) void take_steps(const char *steps)
 		if (*steps == 'w')
 			while (sys(SYS_rt_sigtimedwait, (long)&usr1, 0, 0, sizeof(usr1)) < 0)
 				;
+		if (*steps == 'm')
+			map_device();
+		if (*steps == 'u')
+			sys(SYS_setuid, 4321, 0, 0, 0);
 		if (*steps == 'r')
 			sys(SYS_read, 0, (long)&byte, 1, 0);
 		if (*steps == 'f' && sys(SYS_fork, 0, 0, 0, 0)) {

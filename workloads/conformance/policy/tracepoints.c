@@ -1,5 +1,5 @@
 // Syscall tracepoints that are switched on for a warm thread see every entry and every exit.
-// Each round: bypassed 18
+// Each round: bypassed 38
 // Lab only: it switches the machine's tracing on and off
 #include "perf_counter.h"
 

@@ -1,5 +1,6 @@
-// A loop that outlasts the budget keeps its carry and its registers.
-// Each round: bypassed 1, budget 1
+// A loop that outlasts many slices keeps its carry and its registers.
+// Each round: bypassed 2
+// At most: budget 0
 // Tiers: optimised
 #include "snippet.h"
 

@@ -1,5 +1,5 @@
 // A signal reaches a loop that makes no syscall, in bounded time.
-// Each round: bypassed 1, budget 1
+// Each round: bypassed 1
 // Tiers: optimised
 #include "timer.h"
 
