@@ -105,13 +105,18 @@ void ub_trace_note_new_code(struct ub_trace *trace)
 		ub_trace_start(trace, false);
 }
 
+/* Repeated paths take no room, so a short trace_length bounds their number too. */
+static u32 enough_paths(const struct ub_trace *trace)
+{
+	return min_t(u32, READ_ONCE(trace->of_fallbacks) ? ENOUGH_FALLBACKS : ENOUGH_PATHS,
+		     ub_setting(trace_length) / 2);
+}
+
 /* How much of the trace has been recorded, by whichever of its bounds is nearer. */
 unsigned int ub_trace_percent(const struct ub_trace *trace)
 {
-	u32 enough = READ_ONCE(trace->of_fallbacks) ? ENOUGH_FALLBACKS : ENOUGH_PATHS;
-
 	return min(max(100 * READ_ONCE(trace->length) / ub_setting(trace_length),
-		       100 * READ_ONCE(trace->paths) / enough), 100U);
+		       100 * READ_ONCE(trace->paths) / enough_paths(trace)), 100U);
 }
 
 void ub_trace_stop(struct ub_trace *trace)
@@ -195,8 +200,7 @@ bool ub_trace_claim(struct ub_trace *trace, struct ub_run *run, bool new_stretch
 void ub_trace_release(struct ub_trace *trace, struct ub_run *run)
 {
 	trace->length = clamp_t(u64, run->trace_count, trace->length, UB_TRACE_SLOTS);
-	if (trace->length >= ub_setting(trace_length) ||
-	    trace->paths > (trace->of_fallbacks ? ENOUGH_FALLBACKS : ENOUGH_PATHS)) {
+	if (trace->length >= ub_setting(trace_length) || trace->paths > enough_paths(trace)) {
 		WRITE_ONCE(trace->complete, true);
 		if (!trace->of_fallbacks)
 			WRITE_ONCE(trace->has_completed, true);
