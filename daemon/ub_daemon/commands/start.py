@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ub_daemon import config, runtime
 from ub_daemon.errors import UserError
-from ub_daemon.host.transition import is_measurable, measure_transition_ns
+from ub_daemon.host.transition import is_measurable, measure_settings
 from ub_daemon.module import loader
 from ub_daemon.module.sysfs import Module
 from ub_daemon.output import add_json_flag, notice, print_json
@@ -47,7 +47,8 @@ def _prepare(module: Module, args: Namespace) -> None:
         loader.load(["accept_srso=1"] if args.accept_srso else [])
     elif not is_measurable():
         return
-    module.write("measured_transition_ns", measure_transition_ns())
+    for name, nanoseconds in measure_settings().items():
+        module.write(name, nanoseconds)
 
 
 def _offer_fastcalls(module: Module, args: Namespace) -> None:
