@@ -27,48 +27,10 @@ static void spin(long steps)
 		;
 }
 
-/* libc loads the number just before this syscall, and tests the result of the next. */
 static void ask(void)
 {
 	if (getpid() != self)
 		errx(1, "a wrong pid");
-}
-
-static void ask_by_number(void)
-{
-	if (syscall(SYS_getpid) != self)
-		errx(1, "a wrong pid");
-}
-
-static void ask_and_work(void)
-{
-	ask();
-	spin(3000);
-}
-
-/* Neither neighbour of this syscall has room for a jump. */
-static void ask_tightly(void)
-{
-	long result;
-
-	asm volatile("mov %%edx, %%eax; syscall; nop" : "=a"(result) : "d"(SYS_getpid) : "rcx", "r11");
-	if (result != self)
-		errx(1, "a wrong pid");
-}
-
-/* The carry lives across the syscall, and rcx across a jump to the test after another. */
-static void keep_state(void)
-{
-	long result, kept;
-	char carry;
-
-	asm volatile("stc; mov %2, %%eax; syscall; setc %1"
-		     : "=a"(result), "=q"(carry) : "i"(SYS_getpid) : "rcx", "r11");
-	asm volatile("mov %%edx, %%eax; syscall\n"
-		     "1: cmp $-4096, %%rax; jae 2f; mov $77, %%ecx; or $-1, %%rax; jmp 1b\n2:"
-		     : "=a"(result), "=c"(kept) : "d"(SYS_getpid) : "r11");
-	if (!carry || kept != 77)
-		errx(1, "a register was lost");
 }
 
 static void read_and_ask(void)
@@ -80,7 +42,7 @@ static void read_and_ask(void)
 	ask();
 }
 
-/* A stop would cut the first short and fail the second. Small reads keep the mean small. */
+/* A stop would cut the first short and fail the second. */
 static void be_fragile(void)
 {
 	static char buffer[1 << 20];
@@ -92,6 +54,15 @@ static void be_fragile(void)
 		read_and_ask();
 	if (epoll_wait(poller, &event, 1, random() % 16 == 0))
 		err(1, "epoll_wait");
+}
+
+/* After a stop, the kernel would go on with restart_syscall, which a filter can forbid. */
+static void nap(void)
+{
+	for (int i = 0; i < 1000; i++)
+		read_and_ask();
+	if (usleep(500))
+		err(1, "usleep");
 }
 
 static void count_signal(int signal)
@@ -127,9 +98,8 @@ static const struct kind {
 	const char *name;
 	void (*step)(void);
 } kinds[] = {
-	{ "ask", ask }, { "number", ask_by_number }, { "work", ask_and_work },
-	{ "tight", ask_tightly }, { "state", keep_state }, { "read", read_and_ask },
-	{ "fragile", be_fragile }, { "signals", signal_self }, { "unchained", unchained },
+	{ "ask", ask }, { "read", read_and_ask }, { "fragile", be_fragile },
+	{ "signals", signal_self }, { "nap", nap }, { "unchained", unchained },
 	{ "generated", through_generated_code }, { "compute", compute },
 }, *kind;
 static long count;

@@ -1,7 +1,8 @@
-"""`ubypass estimate` on real processes. Counts are checked, and times only against each other."""
+"""`ubypass estimate` on real processes. These hold with perf and without, whoever runs them."""
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,40 +12,18 @@ from pathlib import Path
 import pytest
 
 from ub_daemon.estimate import procfs
+from ub_daemon.sources import source_folder
 
 ESTIMATE = [sys.executable, "-m", "ub_daemon", "estimate"]
-FILTERED = """
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-int main(int argc, char **argv)
-{
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ, NUMBER, 0, 1),
-        BPF_STMT(BPF_RET, ACTION),
-        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
-    };
-    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, rules });
-    return argc > 1 ? execv(argv[1], argv + 1) : 1;
-}
-"""
-GO_LOOP = """
+GO_SERVER = """
 package main
-import "syscall"
+import ("fmt"; "net"; "net/http")
 func main() {
-    done := make(chan bool)
-    for i := 0; i < 2; i++ {
-        go func() {
-            for n := 0; n < 1000000; n++ { syscall.Syscall(syscall.SYS_GETPPID, 0, 0, 0) }
-            done <- true
-        }()
-    }
-    <-done; <-done
+    listener, _ := net.Listen("tcp", "127.0.0.1:0")
+    fmt.Println(listener.Addr().(*net.TCPAddr).Port)
+    http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+        w.Write([]byte("0123456789abcde\\n"))
+    }))
 }
 """
 
@@ -59,6 +38,7 @@ def estimate(*arguments):
     assert result.returncode == 0, result.stdout + result.stderr
     answer = json.loads(result.stdout)
     assert answer["low_percent"] <= answer["gain_percent"] <= answer["high_percent"]
+    assert answer["high_percent"] <= answer["ceiling_percent"]
     return answer
 
 
@@ -70,16 +50,14 @@ def wait_for(condition):
     return found
 
 
-def code_of(pid):
-    code = next(mapping for mapping in procfs.mappings(pid) if mapping.is_code and mapping.path)
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        return os.pread(memory.fileno(), code.end - code.start, code.start)
+def wait_for_exec(pid, program):
+    wait_for(lambda: os.path.samefile(f"/proc/{pid}/exe", program) and procfs.cpu_ns(pid) > 5e6)
+    return pid
 
 
-def assert_runs_free(pid):
-    assert procfs.status(pid)["TracerPid"] == "0"
-    before = procfs.cpu_ns(pid)
-    wait_for(lambda: procfs.cpu_ns(pid) > before + 20e6)
+def wait_until_watching(process):
+    """It blocks Ctrl-C for the watch, and unblocks it only within its waits."""
+    wait_for(lambda: int(procfs.status(process.pid)["SigBlk"], 16) & 1 << signal.SIGINT - 1)
 
 
 def test_dd_is_counted_and_left_its_output(tmp_path):
@@ -89,71 +67,57 @@ def test_dd_is_counted_and_left_its_output(tmp_path):
     answer = json.loads(report.read_text())
     assert result.stdout == ""
     assert result.stderr.startswith("1000000+0 records in\n1000000+0 records out\n")
-    assert all(words in result.stderr for words in ("dd would gain +", "Limit: ", "Next: "))
+    assert all(words in result.stderr for words in ("dd would gain ", "Limit: ", "Next: "))
     assert answer["syscalls"] == pytest.approx(2_000_000, rel=0.2)
-    assert answer["gain_percent"] > 0
-    assert 0 < answer["cpu_ns"] < answer["elapsed_ns"]
+    assert answer["unseen_ns"] < answer["cpu_ns"] / 2 < answer["elapsed_ns"] / 2
 
 
-@pytest.mark.parametrize(
-    ("arguments", "calls"),
-    [("ask 3000000", 3e6), ("number 1000000 2 2", 4e6), ("state 1500000", 3e6)],
-)
-def test_the_probe_counts_a_static_programs_threads_and_children(subject, arguments, calls):
-    answer = estimate("--", subject, *arguments.split())
-    assert answer["syscalls"] == pytest.approx(calls, rel=0.3)
-    assert answer["counted_by"]["probe"] > calls / 2
+def test_without_perf_reads_and_writes_are_a_lower_bound(subject, forbidding):
+    container = forbidding("ERRNO|EACCES", "perf_event_open")
+    result = run("--", subject, "read", 300_000, 2, 2, prefix=[container])
+    calls = re.search(r"at least ([\d,]+) syscalls", result.stderr)[1]
+    assert int(calls.replace(",", "")) == pytest.approx(4 * 300_000, rel=0.2)
+    assert re.search(r"lower bound.*ubypass estimate .*subject read 300000 2 2`", result.stderr)
 
 
-def test_a_go_program_is_counted(tmp_path):
-    (tmp_path / "main.go").write_text(GO_LOOP)
-    subprocess.run(["go", "build", "-o", "loop", "main.go"], cwd=tmp_path, check=True)
-    answer = estimate("--", tmp_path / "loop")
-    assert answer["syscalls"] == pytest.approx(2e6, rel=0.3)
-    assert answer["counted_by"]["probe"] > 1e6
-
-
-def test_without_the_probe_reads_and_writes_give_the_rate(subject):
-    answer = estimate("--no-probe", "--", subject, "read", 1_000_000)
-    assert answer["syscalls"] == pytest.approx(2e6, rel=0.2)
-    assert "probe" not in answer["counted_by"]
-
-
-def test_with_no_counter_the_windows_give_the_rate(subject):
-    answer = estimate("--", subject, "tight", 500_000)
-    assert answer["counted_by"]["windows"] > 0.9 * answer["syscalls"] > 5000
-
-
-@pytest.mark.parametrize(
-    ("arguments", "limit", "words"),
-    [
-        ("compute 1000000", "few_syscalls", "too few"),
-        ("generated 2000000", "generated_code", "generated code"),
-        ("unchained 2000000", "unchained", "prctl"),
-    ],
-)
-def test_no_gain_comes_with_its_reason(subject, arguments, limit, words):
-    answer = estimate("--", subject, *arguments.split())
-    assert (answer["limit"], words in answer["limit_text"]) == (limit, True)
-    assert abs(answer["gain_percent"]) < 1
+def test_a_program_that_only_computes_gains_nothing(subject, spawn):
+    pid = wait_for_exec(spawn(subject, "compute", "0").pid, subject)
+    answer = estimate("--seconds", 0.5, "--pid", pid)
+    assert (answer["syscalls"], answer["gain_percent"]) == (0, 0)
 
 
 def test_brief_processes_gain_nothing_but_their_time_counts():
     answer = estimate("--", "sh", "-c", "for i in $(seq 400); do /bin/true; done")
     assert answer["gain_percent"] < 2
-    assert answer["unseen_ns"] > 0
+    assert answer["unseen_ns"] > answer["cpu_ns"] / 3
     assert answer["syscalls"] >= 400
 
 
-@pytest.mark.parametrize("arguments", ["fragile 6000 2", "signals 100000 2"])
-def test_the_program_cannot_tell(subject, arguments):
-    assert estimate("--", subject, *arguments.split())["syscalls"] > 100_000
+@pytest.mark.parametrize("arguments", ["fragile 3000 2", "signals 100000 2", "nap 400 2"])
+def test_the_program_cannot_tell(subject, forbidding, arguments):
+    """The subject fails at a short read, an EINTR or a lost signal, and dies of a restart."""
+    strict = forbidding("KILL_PROCESS", "restart_syscall")
+    assert run("--", strict, subject, *arguments.split()).returncode == 0
 
 
-def test_a_stricter_seccomp_filter_gets_no_extra_syscall(subject, compile_c):
-    strict = compile_c(FILTERED, "-DNUMBER=-1", "-DACTION=SECCOMP_RET_KILL_PROCESS")
-    answer = estimate("--", strict, subject, "read", 500_000)
-    assert "probe" not in answer["counted_by"]
+def test_a_running_process_is_never_stopped_signalled_or_written(subject, spawn, forbidding):
+    pid = wait_for_exec(spawn(subject, "read", "0").pid, subject)
+    meddling = ("ptrace", "kill", "tkill", "tgkill", "process_vm_writev", "pwrite64")
+    stops = procfs.status(pid)["voluntary_ctxt_switches"]
+    cpu_ns, reads = procfs.cpu_ns(pid), procfs.transfers(pid)
+    guard = forbidding("KILL_PROCESS", *meddling)
+    answer = json.loads(run("--json", "--seconds", 1, "--pid", pid, prefix=[guard]).stdout)
+    cpu_ns, reads = procfs.cpu_ns(pid) - cpu_ns, procfs.transfers(pid) - reads
+    assert procfs.status(pid)["voluntary_ctxt_switches"] == stops
+    assert answer["cpu_ns"] < cpu_ns
+    calls = reads if answer["lower_bound"] else 2 * reads
+    assert answer["syscalls"] / answer["cpu_ns"] == pytest.approx(calls / cpu_ns, rel=0.4)
+
+
+def test_an_orphan_of_the_command_is_not_adopted():
+    script = "(sleep 0.5 >/dev/null & echo $!) | { read -r pid; sleep 0.1; cat /proc/$pid/stat; }"
+    native = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
+    assert run("--", "sh", "-c", script).stdout.split()[3] == native.stdout.split()[3]
 
 
 def test_the_command_runs_once_with_its_input_environment_and_status(tmp_path):
@@ -173,60 +137,17 @@ def test_a_signal_reaches_the_command_and_the_answer_still_comes(subject, spawn)
     assert process.wait() == -signal.SIGTERM
 
 
-def test_a_process_that_outlives_the_command_gets_its_code_back(subject, spawn):
-    original = code_of(wait_for_exec(spawn(subject, "compute", "0").pid, subject))
-    script = f"{subject} ask 0 >/dev/null & echo $!; read -r _"
-    process = spawn(*ESTIMATE, "sh", "-c", script, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    survivor = int(process.stdout.readline())
-    try:
-        wait_for_exec(survivor, subject)
-        wait_for(lambda: code_of(survivor) != original)
-        process.communicate(b"\n")
-        assert code_of(survivor) == original
-        assert_runs_free(survivor)
-    finally:
-        os.kill(survivor, signal.SIGKILL)
-
-
-def wait_for_exec(pid, program):
-    wait_for(lambda: os.path.samefile(f"/proc/{pid}/exe", program) and procfs.cpu_ns(pid) > 1e6)
-    return pid
-
-
-def test_a_running_process_is_measured_and_never_changed(subject, spawn):
-    pid = wait_for_exec(spawn(subject, "fragile", "0").pid, subject)
-    code, mappings = code_of(pid), procfs.mappings(pid)
-    cpu_ns, reads = procfs.cpu_ns(pid), procfs.transfers(pid).calls
-    answer = estimate("--seconds", 1.5, "--pid", pid)
-    cpu_ns, reads = procfs.cpu_ns(pid) - cpu_ns, procfs.transfers(pid).calls - reads
-    assert 0 < answer["cpu_ns"] < cpu_ns
-    assert answer["syscalls"] / answer["cpu_ns"] == pytest.approx(2 * reads / cpu_ns, rel=0.5)
-    assert (code_of(pid), procfs.mappings(pid)) == (code, mappings)
-    assert_runs_free(pid)
-
-
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_ending_it_within_a_window_leaves_the_process_running(subject, spawn, ending):
-    pid = spawn(subject, "signals", "0").pid
-    process = spawn(*ESTIMATE, "--seconds=60", f"--pid={pid}", stdout=subprocess.PIPE)
-    wait_for(lambda: procfs.status(pid)["State"].startswith("t"))
+def test_ending_it_half_way_leaves_the_process_as_it_was(subject, spawn, ending):
+    target = spawn(subject, "fragile", "0", "2")
+    process = spawn(*ESTIMATE, "--seconds=60", f"--pid={target.pid}", stdout=subprocess.PIPE)
+    wait_until_watching(process)
     process.send_signal(ending)
     assert (b"would gain" in process.stdout.read()) == (ending == signal.SIGINT)
     process.wait()
-    assert_runs_free(pid)
-
-
-def test_job_control_works_within_a_window(subject, spawn):
-    target = spawn(subject, "read", "0")
-    process = spawn(*ESTIMATE, "--seconds=60", f"--pid={target.pid}", stdout=subprocess.DEVNULL)
-    wait_for(lambda: procfs.thread_stat(target.pid).state == "t")
-    target.send_signal(signal.SIGSTOP)
-    wait_for(lambda: procfs.thread_stat(target.pid).state == "T")
-    process.terminate()
-    process.wait()
-    assert procfs.thread_stat(target.pid).state == "T"
-    target.send_signal(signal.SIGCONT)
-    assert_runs_free(target.pid)
+    reads = procfs.transfers(target.pid)
+    wait_for(lambda: target.poll() is not None or procfs.transfers(target.pid) > reads + 1000)
+    assert target.poll() is None
 
 
 def test_an_idle_process_is_called_idle(spawn):
@@ -236,16 +157,10 @@ def test_an_idle_process_is_called_idle(spawn):
 
 def test_a_process_that_exits_is_estimated_up_to_then(subject, spawn):
     target = spawn(subject, "read", "0")
-    process = spawn(
-        *ESTIMATE,
-        "--seconds=60",
-        f"--pid={target.pid}",
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    )
-    for _ in range(2):
-        wait_for(lambda: procfs.status(target.pid)["State"].startswith("t"))
-        wait_for(lambda: procfs.status(target.pid)["TracerPid"] == "0")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    process = spawn(*ESTIMATE, "--seconds=60", f"--pid={target.pid}", **pipes)
+    wait_until_watching(process)
+    time.sleep(1)
     target.kill()
     output, errors = process.communicate()
     assert b"exited after" in errors
@@ -254,44 +169,18 @@ def test_a_process_that_exits_is_estimated_up_to_then(subject, spawn):
 
 def test_a_process_that_cannot_be_watched_is_refused_with_the_cause(spawn):
     dead, stopped = spawn("true"), spawn("sleep", "60")
-    # The tracee names itself, since strace also forks children that end at once.
-    tracer = spawn(
-        "strace", "-o/dev/null", "sh", "-c", "echo $$; exec sleep 60", stdout=subprocess.PIPE
-    )
-    traced = int(tracer.stdout.readline())
     stopped.send_signal(signal.SIGSTOP)
     wait_for(lambda: procfs.process_stat(dead.pid).state == "Z")
     wait_for(lambda: procfs.process_stat(stopped.pid).state == "T")
     unused = int(Path("/proc/sys/kernel/pid_max").read_text())
-    try:
-        for pid, message in {
-            unused: f"there is no process {unused}",
-            dead.pid: "has exited",
-            stopped.pid: "is stopped",
-            traced: f"pid {tracer.pid} is already tracing it",
-        }.items():
-            result = run("--json", "--pid", pid)
-            assert (result.returncode, message in json.loads(result.stdout)["error"]) == (1, True)
-    finally:
-        os.kill(traced, signal.SIGKILL)
+    for pid, message in {
+        unused: f"there is no process {unused}",
+        dead.pid: "has exited",
+        stopped.pid: "is stopped",
+    }.items():
+        result = run("--json", "--pid", pid)
+        assert (result.returncode, message in json.loads(result.stdout)["error"]) == (1, True)
     assert procfs.process_stat(stopped.pid).state == "T"
-
-
-@pytest.mark.parametrize("error", ["EPERM", "ENOSYS"])
-def test_without_ptrace_nothing_is_run(compile_c, tmp_path, error):
-    container = compile_c(FILTERED, "-DNUMBER=SYS_ptrace", f"-DACTION=SECCOMP_RET_ERRNO|{error}")
-    result = run("--", "touch", tmp_path / "ran", prefix=[container])
-    assert result.returncode == 1
-    assert "forbids ptrace" in result.stderr
-    assert not (tmp_path / "ran").exists()
-
-
-def test_perf_is_not_needed(compile_c, subject):
-    container = compile_c(
-        FILTERED, "-DNUMBER=SYS_perf_event_open", "-DACTION=SECCOMP_RET_KILL_PROCESS"
-    )
-    result = run("--json", "--", subject, "read", 200_000, prefix=[container])
-    assert json.loads(result.stdout)["syscalls"] > 200_000
 
 
 @pytest.mark.parametrize(
@@ -301,6 +190,7 @@ def test_perf_is_not_needed(compile_c, subject):
         (["--pid", "1", "true"], 2, "either a command"),
         (["--seconds", "1", "true"], 2, "--seconds goes with --pid"),
         (["--seconds", "nan", "--pid", "1"], 2, "--seconds takes"),
+        (["--user", "nobody", "--pid", "1"], 2, "--user goes with a command"),
         (["--pid", "0"], 2, "a positive number"),
         (["--", "no\x1bsuch"], 127, "cannot run no\\x1bsuch: no such command"),
         (["--", "/etc/passwd"], 126, "not an executable file"),
@@ -314,22 +204,47 @@ def test_a_mistake_is_named_and_nothing_is_lost(tmp_path, arguments, status, mes
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old", "kept")]
 
 
-@pytest.mark.parametrize("guest", ["6.12"], indirect=True)
+def watch_and_kill(spawn, pid):
+    """One whole estimate, and then some that are killed at any point of a round."""
+    assert estimate("--seconds", 2, "--pid", pid)["syscalls"] > 1000
+    for delay in range(10):
+        process = spawn(*ESTIMATE, f"--pid={pid}")
+        wait_until_watching(process)
+        time.sleep(delay * 0.013)
+        process.kill()
+        process.wait()
+
+
 @pytest.mark.soak
-def test_yama_lets_a_user_estimate_a_command_but_not_another_process(guest, subject):
-    as_nobody = "setpriv --reuid=nobody --regid=nogroup --clear-groups"
-    command = f"{as_nobody} {' '.join(ESTIMATE)} --json"
-    script = f"""
-        scope=/proc/sys/kernel/yama/ptrace_scope; was=$(cat $scope); cd /
-        cp {subject} /run/subject; chmod 755 /run/subject
-        {as_nobody} sleep 600 >/dev/null 2>&1 & sleeper=$!
-        echo 1 >$scope
-        {command} --pid $sleeper
-        {command} -- /run/subject read 20000
-        echo 2 >$scope
-        {command} -- true
-        echo $was >$scope; kill $sleeper"""
-    other, own, barred = map(json.loads, guest.run(script, timeout=600).stdout.splitlines())
-    assert "ptrace_scope is 1" in other["error"]
-    assert own.get("syscalls", 0) >= 20_000, own
-    assert "ptrace_scope is 2" in barred["error"]
+def test_a_loaded_redis_loses_no_request(spawn, tmp_path):
+    place = str(tmp_path / "socket")
+    server = spawn("redis-server", "--port", "0", "--unixsocket", place, "--save", "")
+    wait_for(lambda: os.path.exists(place))
+    with (tmp_path / "replies").open("w") as output:
+        load = spawn("redis-cli", "-s", place, "-r", "-1", "incr", "n", stdout=output)
+    watch_and_kill(spawn, server.pid)
+    assert (server.poll(), load.poll()) == (None, None)
+    load.kill()
+    replies = (tmp_path / "replies").read_text().split()[:-1]
+    assert len(replies) > 1000
+    assert replies == [str(n + 1) for n in range(len(replies))]
+
+
+@pytest.mark.soak
+def test_a_go_server_gives_every_reply(spawn, tmp_path):
+    (tmp_path / "main.go").write_text(GO_SERVER)
+    subprocess.run(["go", "build", "-o", "server", "main.go"], cwd=tmp_path, check=True)
+    server = spawn(tmp_path / "server", stdout=subprocess.PIPE)
+    url = f"http://127.0.0.1:{int(server.stdout.readline())}/"
+    script = source_folder("workloads") / "servers/check_replies.lua"
+    load = spawn("wrk", "-t1", "-d1h", "-s", script, url, "--", "16", "0", stdout=subprocess.PIPE)
+    watch_and_kill(spawn, server.pid)
+    load.send_signal(signal.SIGINT)
+    assert b"failed 0" in load.stdout.read().splitlines()
+
+
+@pytest.mark.soak
+def test_a_filtered_program_lives_on(spawn, subject, forbidding):
+    target = spawn(forbidding("KILL_PROCESS", "restart_syscall"), subject, "nap", "0", "2")
+    watch_and_kill(spawn, target.pid)
+    assert target.poll() is None

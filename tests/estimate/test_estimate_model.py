@@ -5,23 +5,23 @@ import sysconfig
 from collections import Counter
 from pathlib import Path
 from random import Random
+from statistics import fmean
 
 import pytest
 
-from ub_daemon.estimate import costs, model, stub, syscalls
-from ub_daemon.estimate.doubling import Doubling, Period
-from ub_daemon.estimate.ledger import Account, Ledger, Method, Tracing
+from ub_daemon.estimate import model, native, syscalls
+from ub_daemon.estimate.answer import Answer
+from ub_daemon.estimate.ledger import Ledger, Stretch, Tally
 from ub_daemon.estimate.range import Range
-from ub_daemon.estimate.verdict import Totals
-from ub_daemon.estimate.window import GENERATED, Site, Window
+from ub_daemon.estimate.totals import add_up
+from ub_daemon.estimate.verdict import Verdict
+from ub_daemon.host.checks import Host
+from ub_daemon.host.costs import Costs
 from ub_daemon.sources import source_folder
 
-TRACING = Tracing(400, {1: 5000, 2: 4000})
-
-
-@pytest.fixture(autouse=True)
-def round_run_loop(monkeypatch):
-    monkeypatch.setattr(costs, "RUN_LOOP_INSTRUCTIONS", 100)
+COSTS = Costs(transition_ns=900, run_loop_ns=300, getppid_ns=1000)
+COUNTING_NS = 200
+SECOND = 10**9
 
 
 def test_the_syscall_numbers_are_the_kernels_and_the_modules():
@@ -30,91 +30,157 @@ def test_the_syscall_numbers_are_the_kernels_and_the_modules():
     table = (source_folder("lkm") / "chain/syscalls.c").read_text()
     chained = re.findall(r"(?<!define )(?:PLAIN\(|\t\[__NR_)(\w+)", table)
     assert {known[name] for name in chained} == syscalls.CHAINED
-    assert syscalls.NUMBERS.items() <= known.items()
+    assert {known[name]: name for name in syscalls.NAMES.values()} == syscalls.NAMES
 
 
 def test_the_run_loop_and_translation_are_subtracted():
-    work = model.Work(
-        cpu_ns=10_000, bypassed=Range.around(2), replaced_ns=3000, slowdown=Range(0.9, 1.1, 1.2)
-    )
-    saved = model.saved_ns(work, model.Cpu(2, Range(400, 500, 600)))
-    assert saved == pytest.approx((800 - 200 - 600, 1000 - 100 - 300, 1200 - 50 + 300))
-    assert model.gain_percent(10_000, saved).middle == pytest.approx(100 * 600 / 9400)
+    work = model.Work(cpu_ns=10_000, bypassed=Range.around(2), replaced_ns=3000)
+    saved = model.saved_ns(work, model.Cpu.timed([COSTS]))
+    assert saved == pytest.approx((1800 - 900 - 900, 1800 - 600 - 300, 2700 - 600))
+    assert model.gain_percent(10_000, saved).middle == pytest.approx(100 * 900 / 9100)
 
 
-def test_a_gain_is_finite_and_ordered_whatever_was_measured():
+def test_a_filters_time_is_not_promised():
+    cpu = model.Cpu.timed([Costs(1000, 300, 1000)], filtered=True)
+    assert cpu.transition_ns[:2] == pytest.approx((500, 700))
+
+
+def thread(ns_per_call, user_share=0.0, transfer_share=0.0, **fields):
+    """A second of undisturbed work, of which perf counts a quarter."""
+    calls = SECOND / ns_per_call
+    values = {
+        "cpu_ns": SECOND + calls / 4 * COUNTING_NS,
+        "user_ns": user_share * SECOND + calls * COSTS.transition_ns / 2,
+        "system_ns": (1 - user_share) * SECOND,
+        "transfers": calls * transfer_share,
+        "counted_ns": SECOND / 4 + calls / 4 * COUNTING_NS,
+        "counted_calls": calls / 4,
+        "counted_transfers": calls / 4 * transfer_share,
+        "samples": 100,
+    }
+    return Tally(**values | fields)
+
+
+def uncounted(ns_per_call, **fields):
+    nothing = dict.fromkeys(["counted_ns", "counted_calls", "counted_transfers", "samples"], 0)
+    return thread(ns_per_call, cpu_ns=SECOND, **nothing, **fields)
+
+
+def stretch(*tallies, family_ns=0):
+    return Stretch(1, family_ns, dict(enumerate(tallies)), [COSTS], [COUNTING_NS])
+
+
+def totals_of(*tallies, **fields):
+    return add_up(stretch(*tallies, **fields), filtered=False)
+
+
+def verdict_of(tallies):
+    return Verdict.of(list(map(stretch, tallies)), filtered=False)
+
+
+@pytest.mark.parametrize("transfer_share", [0, 0.5])
+def test_counting_is_not_taken_for_the_programs_time(transfer_share):
+    totals = totals_of(thread(2000, transfer_share=transfer_share))
+    assert (totals.cpu_ns, totals.calls) == pytest.approx((SECOND, 500_000))
+    assert totals.gain.middle == pytest.approx(100 * 600 / 1400)
+
+
+def test_no_measurement_promises_more_than_the_guards_allow():
+    """A bare getppid would go from 1,000 ns to 400."""
     random = Random(0)
-
-    def some(most):
-        return Range(*sorted(random.uniform(0, most) for _ in range(3)))
-
-    for _ in range(2000):
-        cpu_ns = random.uniform(1, 2000)
-        work = model.Work(cpu_ns=cpu_ns, bypassed=some(5), replaced_ns=random.uniform(0, cpu_ns))
-        low, middle, high = model.gain_percent(
-            cpu_ns, model.saved_ns(work, model.Cpu(3, some(2000)))
-        )
-        assert -100 < low <= middle <= high < 1e6
+    for _ in range(200):
+        gain = verdict_of(thread(random.uniform(300, 1500)) for _ in range(5)).gain
+        assert 0 <= gain.low <= gain.middle <= gain.high <= 150 + 1e-9
+    assert verdict_of(5 * [thread(1000)]).gain.middle == pytest.approx(150)
 
 
 def test_each_thread_is_judged_alone_and_native_paths_save_nothing():
-    totals = Totals(Range.around(500), transition_in_program=False)
-    totals.add(Account(1e9, Range.around(1e6), Counter({GENERATED: 250_000})), 0, 1, ghz=2)
-    totals.add(Account(1e9, Range.around(1e4)), 1e9, 1, ghz=2)  # would lose, so is left alone
-    assert totals.saved_ns.middle == pytest.approx(750_000 * (500 - 50))
-    assert totals.cpu_ns == 2e9
+    samples = Counter({native.GENERATED: 20, "prctl": 5})
+    totals = totals_of(thread(2000, native_samples=samples), thread(100_000, user_share=0.9))
+    assert totals.saved_ns.middle == pytest.approx(350_000 * 600)
+    assert totals.native == {native.GENERATED: 100_000, "prctl": 50_000}
 
 
-def account_of(window, covered=0, **span):
+def test_time_that_was_not_seen_goes_to_the_threads_that_ended_and_then_gains_nothing():
+    totals = totals_of(uncounted(2000, transfer_share=1, tail_ns=SECOND / 2), family_ns=2 * SECOND)
+    assert (totals.calls, totals.unseen_ns) == pytest.approx((750_000, SECOND / 2))
+
+
+def test_a_long_watch_keeps_all_its_rounds_in_a_few_even_stretches():
     ledger = Ledger()
-    ledger.add_window(window, covered)
-    for name, value in span.items():
-        setattr(ledger.spans[-1], name, value)
-    return ledger.account(TRACING, 400)
+    for _ in range(1000):
+        ledger.add(stretch(Tally(cpu_ns=1)))
+    assert [each.threads[0].cpu_ns for each in ledger.stretches] == 15 * [64] + [40]
 
 
-def test_neither_a_window_nor_doubling_counts_as_the_programs_time():
-    window = Window(calls=100, cpu_ns=5_000_000, native=Counter({GENERATED: 10}))
-    account = account_of(window, 80, cpu_ns=10_800_000, probed=8000, doubled=2000)
-    assert account.calls.middle == 10_100
-    assert account.cpu_ns == 10_100_000
-    assert account.native == {GENERATED: 1010}
+def test_the_noise_is_a_95_percent_interval():
+    random, truth = Random(0), totals_of(thread(5000)).gain.middle
+    verdicts = [
+        verdict_of(thread(5000 / random.gauss(1, 0.2)) for _ in range(6)) for _ in range(300)
+    ]
+    covered = fmean(abs(each.gain.middle - truth) <= each.noise.middle for each in verdicts)
+    assert 0.9 < covered < 0.99
 
 
-def test_reads_and_writes_are_scaled_by_the_windows_mix():
-    account = account_of(Window(calls=90, transfers=30), cpu_ns=10**9, transfers=1000)
-    assert (account.calls.middle, +account.methods) == (3090, {Method.TRANSFERS: 3090})
+@pytest.fixture
+def answer(tmp_path):
+    def of(tallies, obstacle="", family=25, command=()):
+        (tmp_path / "proc").mkdir()
+        (tmp_path / "proc/cpuinfo").write_text(
+            f"vendor_id: AuthenticAMD\ncpu family: {family}\nflags: lm bmi1 bmi2 adx movbe lahf_lm"
+        )
+        return Answer(
+            name="name\x1b",
+            pid=None if command else 7,
+            command=list(command),
+            seconds=len(tallies),
+            verdict=verdict_of(tallies),
+            host=Host(tmp_path),
+            perf_obstacle=obstacle,
+        )
 
-
-def test_a_windows_own_time_is_what_its_stops_leave():
-    """Its stops cost twice the trial's, and 1,600 ns of its own lead to each syscall."""
-    steps = {(0, 1): [11_600] * 99 + [40_000], (0, 2): [8000] * 100}
-    window = Window(calls=100, cpu_ns=sum(map(sum, steps.values())), steps=steps)
-    assert account_of(window, cpu_ns=2_000_000).calls.middle == pytest.approx(1100)
-
-
-def test_doubling_gives_a_transition_only_when_it_is_clear_of_the_noise():
-    random, clear, noisy = Random(0), Doubling(), Doubling()
-    for _ in range(30):
-        for doubling, noise in ((clear, 20), (noisy, 3000)):
-            doubling.add(Period(9_000_000, 1000), Period(1000 * random.gauss(9400, noise), 1000))
-    low, middle, high = clear.transition_ns()
-    assert 380 < low < middle < high < 420
-    assert (clear.wants_more, noisy.wants_more, noisy.transition_ns()) == (False, True, None)
+    return of
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "patched"),
+    ("tallies", "advice", "doubt", "is_settled"),
     [
-        ("b827000000", "c3", "b827000000"),
-        ("31c0", "483d00f0ffff", "483d00f0ffff"),
-        ("41b827000000", "c3", None),  # mov r8d, whose tail looks like the load
-        ("c745b827000000", "c3", None),  # and so does this store's
-        ("b828000000", "c3", None),  # the number came some other way
+        (8 * [thread(5000, 0.1)], "start", None, True),
+        (8 * [thread(100_000, 0.5)], "do_not_load", None, True),
+        (8 * [thread(10_000, 0.5)], "inconclusive", "translation", True),
+        (4 * [thread(2000), thread(50_000)], "inconclusive", "noise", False),
+        (3 * [thread(5000, 0.1)], "inconclusive", "brief", False),
+        (8 * [Tally()], "inconclusive", "idle", True),
     ],
 )
-def test_only_a_whole_instruction_is_patched(before, after, patched):
-    code = bytes.fromhex(f"9090{before}0f05")
-    patch = stub.find_patch(Site(0x1000, 0x27), code, bytes.fromhex(after))
-    assert (patch and patch.original.hex()) == patched
-    assert not patch or len(stub.assemble(patch, 0x2000, 0x3000)) <= stub.SIZE
+def test_advice_is_given_only_where_the_interval_decides(
+    answer, tallies, advice, doubt, is_settled
+):
+    given = answer(tallies)
+    assert (given.as_json()["advice"], given.as_json()["doubt"]) == (advice, doubt)
+    assert any("Inconclusive: " in line for line in given.lines()) == bool(doubt)
+    assert given.verdict.is_settled == is_settled
+
+
+@pytest.mark.parametrize(
+    ("tally", "advice"),
+    [
+        (uncounted(2000, transfer_share=1), "start"),
+        (uncounted(2000), "inconclusive"),
+        (uncounted(2000, transfer_share=1, beside_generated_ns=SECOND), "inconclusive"),
+    ],
+)
+def test_a_lower_bound_never_rules_out_what_it_did_not_count(answer, tally, advice):
+    assert answer(8 * [tally], "no perf").advice == advice
+
+
+def test_a_suggested_command_is_the_users_own_as_text(answer, monkeypatch):
+    monkeypatch.setattr("os.geteuid", lambda: 1000)
+    given = answer(8 * [uncounted(2000)], "no perf", command=["a b", "$(c)\x1b"])
+    assert "`sudo ubypass estimate --user \"$USER\" -- 'a b' '$(c)\\x1b'`" in given.next_step
+    assert "\x1b" not in "".join(given.lines())
+
+
+def test_a_cpu_with_a_slow_pext_is_promised_nothing(answer):
+    given = answer(8 * [thread(2000)], family=23)
+    assert (given.advice, given.gain, given.limit.key) == ("do_not_load", (0, 0, 0), "cpu")

@@ -2,9 +2,9 @@
 
 import pytest
 
-from ub_daemon.estimate import costs
+from ub_daemon.estimate import model
 from ub_daemon.estimate.range import Range
-from ub_eval.evaluation import published, tables
+from ub_eval.evaluation import projection, published, tables
 from ub_eval.evaluation.analysis import measured_gain, split
 from ub_eval.evaluation.intervals import interval
 from ub_eval.evaluation.projection import (
@@ -26,10 +26,8 @@ STOCK, EAGER = Variant.STOCK, Variant.EAGER
 def round_constants(monkeypatch):
     """On the paper's machine, an instruction then takes half a cycle."""
     monkeypatch.setattr(published, "STOCK_TIMINGS", {"x": (1992 / published.GHZ, 1, 2000)})
-    monkeypatch.setattr(costs, "RUN_LOOP_INSTRUCTIONS", 100)
-    monkeypatch.setattr(costs, "STOCK_GETPPID_INSTRUCTIONS", 300)
-    monkeypatch.setattr(costs, "LAB_TRANSITION_INSTRUCTIONS", 200)
-    monkeypatch.setattr(costs, "SLOWDOWN", Range.around(1.25))
+    monkeypatch.setattr(projection, "RUN_LOOP_INSTRUCTIONS", 100)
+    monkeypatch.setattr(model, "SLOWDOWN", Range.around(1.25))
 
 
 def percent(stock, saved):
@@ -109,19 +107,31 @@ def test_a_servers_translated_code_is_priced_from_silicon(server_row):
     assert gain.bounds.high == pytest.approx(percent(stock, 2 * 992 - 192 + 0.5 * 2000))
 
 
+def test_a_slow_pext_on_the_host_is_not_charged_to_the_papers_machine(server_row):
+    results = results_of(server_row)
+    usual = projected_gain(results, server_row, EAGER, cpus(results)[0])
+    results.silicon["redis-get"], results.slow_pext = 5, True
+    assert projected_gain(results, server_row, EAGER, cpus(results)[0]) == usual
+
+
 def test_the_hosts_projection_stands_on_its_own_times(server_row):
     results = results_of(server_row)
     papers, host = cpus(results)
     assert cpus_for(results, pti=True) == [papers]
     case = {"experiment": "redis", "series": "GET", "label": "1 B"}
-    results.host_timings = [
-        HostTiming(**case, stock_ns=[6000, 10_000], getppid_ns=[337.5, 562.5], user_share=0.5625)
-    ]
+    case |= {"stock_ns": [8000, 8000], "getppid_ns": [400, 600], "user_share": 0.5625}
+    results.host_timings = [HostTiming(**case)]
+    assert cpus_for(results, pti=True) == [papers]  # without the guards it would promise too much
+    results.host_timings = [HostTiming(**case, transition_ns=[300, 500], run_loop_ns=[100, 140])]
     assert cpus_for(results, pti=True) == [host, papers]
-    # At 2 GHz: T is 450 less 50, and 4,100 ns are the server's own, of which 4,000 are translated.
+    # Of the server's own 4,100 ns, 4,000 are translated. 184 further instructions run at 2 GHz.
     gain = projected_gain(results, server_row, EAGER, host)
-    assert gain.mean == pytest.approx(percent(8000, 2 * 400 - 384 / 2 - 0.25 * 4000))
-    assert gain.bounds.low == pytest.approx(percent(8000, 2 * 350 - 384 - 0.25 * 4000))
+    assert gain.mean == pytest.approx(percent(8000, 2 * (400 - 120) - 184 / 2 - 0.25 * 4000))
+    assert gain.bounds.low == pytest.approx(percent(8000, 2 * (300 - 150) - 184 - 0.25 * 4000))
+
+
+def test_the_demos_price_is_the_papers_in_the_labs_unit():
+    assert projection.papers_transition_in_the_lab() == 2 * 992
 
 
 def test_the_papers_gains_are_no_input(server_row, monkeypatch):

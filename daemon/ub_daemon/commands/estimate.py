@@ -2,8 +2,8 @@
 
 import json
 import os
+import pwd
 import shutil
-import signal
 import sys
 from argparse import REMAINDER, ArgumentParser, Namespace
 from contextlib import ExitStack
@@ -12,30 +12,32 @@ from pathlib import Path
 from ub_daemon.errors import UsageError, UserError
 from ub_daemon.estimate import access, procfs, session
 from ub_daemon.estimate.answer import Answer
-from ub_daemon.estimate.ledger import Tracing
-from ub_daemon.estimate.verdict import add_up
+from ub_daemon.estimate.verdict import Verdict
 from ub_daemon.host import child
 from ub_daemon.host.checks import Host
-from ub_daemon.host.transition import is_measurable, measure_transition_ns
+from ub_daemon.host.costs import Timer, has_filter
 from ub_daemon.output import add_json_flag, notice, print_json, printable
 
-_SECONDS, _MOST_SECONDS = 5, 3600
+_SECONDS, _MOST_SECONDS = 30, 3600
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = (
-        "%(prog)s [--report FILE] [--json] [--no-probe] -- CMD [ARG...]\n"
+        "%(prog)s [--report FILE] [--json] [--user USER] -- CMD [ARG...]\n"
         "       %(prog)s [--report FILE] [--json] [--seconds N] --pid PID"
     )
     parser.epilog = (
-        "CMD runs once and needs no root. The answer goes to standard error, and the exit status "
-        f"is CMD's, {child.CANNOT_RUN} if it cannot be run, or {child.NOT_FOUND} if it is missing."
+        "Without root the answer is a lower bound. CMD runs once. The answer goes to standard "
+        f"error, and the exit status is CMD's, {child.CANNOT_RUN} if it cannot be run, or "
+        f"{child.NOT_FOUND} if it is missing."
     )
     add = parser.add_argument
     add("--pid", type=int, help="watch this running process and its descendants")
-    add("--seconds", type=float, metavar="N", help=f"how long to watch PID (default: {_SECONDS})")
+    add(
+        "--seconds", type=float, metavar="N", help=f"the longest watch of PID (default: {_SECONDS})"
+    )
     add("--report", metavar="FILE", help="also write the answer there as JSON")
-    add("--no-probe", action="store_true", help="put no counters in CMD's code; less exact")
+    add("--user", help="as root, run CMD as this user, given by name or number")
     add_json_flag(parser)
     add("command", nargs=REMAINDER, metavar="CMD", help="the command and its arguments")
 
@@ -59,19 +61,28 @@ def _command(args: Namespace) -> list[str]:
     return command
 
 
-def _calibrate(host: Host) -> tuple[Tracing, float]:
-    """Also gives the clock in GHz, read while a CPU is busy."""
-    handler = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    stops = access.try_tracing()
-    signal.signal(signal.SIGCHLD, handler)  # CMD inherits it
-    tracing = Tracing(measure_transition_ns(), stops)
-    lines = (host.text("proc/cpuinfo") or "").splitlines()
-    return tracing, max(float(x.split(":")[1]) for x in lines if x.startswith("cpu MHz")) / 1000
+def _user(args: Namespace) -> pwd.struct_passwd | None:
+    if args.user is None:
+        return None
+    if args.pid is not None:
+        raise UsageError("--user goes with a command, not with --pid")
+    if os.geteuid():
+        raise UserError("--user needs root: use sudo")
+    try:
+        return pwd.getpwuid(int(args.user)) if args.user.isdecimal() else pwd.getpwnam(args.user)
+    except KeyError:
+        raise UserError(f"there is no user {printable(args.user)}") from None
+
+
+def _judge(watched: session.Watched) -> Verdict:
+    stretches = watched.observer.ledger.stretches
+    return Verdict.of(stretches, filtered=has_filter(), least_calls=watched.transfers)
 
 
 def run(args: Namespace) -> int:
-    command, host = _command(args), Host()
-    tracing, ghz = _calibrate(host)
+    command, user, host = _command(args), _user(args), Host()
+    access.check_kernel()
+    timer, perf = Timer(host), access.try_perf()
     pid = None if command else access.check_process(args.pid)
     name = f"{procfs.process_stat(pid).name} (pid {pid})" if pid else Path(command[0]).name
     if host.text("sys/kernel/ubypass/enabled") == "1":
@@ -81,27 +92,36 @@ def run(args: Namespace) -> int:
         # Opened first, so that a bad path is found before the command has run.
         report = args.report and files.enter_context(open(args.report, "w"))
         if pid:
-            watched = session.watch_process(pid, args.seconds or _SECONDS)
+            seconds = args.seconds or _SECONDS
+            watched = session.watch_process(
+                pid, timer, perf.tracepoint, seconds, lambda so_far: _judge(so_far).is_settled
+            )
         else:
-            watched = session.watch_command(command, probing=not args.no_probe)
+            watched = session.watch_command(command, user, timer, perf.tracepoint)
+        verdict, seconds = _judge(watched), watched.observer.seconds
         try:
+            totals = verdict.totals
             if watched.exited_early:
-                exited = f"{printable(name)} exited after {watched.seconds:.1f} s"
-                if not any(
-                    thread.thread_pointer is not None for thread in watched.observer.threads
-                ):
+                exited = f"{printable(name)} exited after {seconds:.1f} s"
+                if totals.cpu_ns == totals.unseen_ns:
                     raise UserError(f"{exited}, before it could be measured")
                 notice(f"{exited}; the estimate is for that time")
-            # Noise only ever adds to it.
-            tracing = Tracing(min(tracing.transition_ns, measure_transition_ns()), tracing.stops)
-            totals = add_up(watched, tracing, ghz, filtered=not is_measurable())
+            access.check_refusals(watched.observer.family, totals.unseen_ns, totals.cpu_ns)
         except UserError as error:
             if report:
                 print(json.dumps({"error": str(error)}), file=report)
             if command:  # it has run, so its status still passes through
                 error.status = watched.status if watched.status >= 0 else 128 - watched.status
             raise
-        answer = Answer(name, pid, watched.seconds, totals, host)
+        answer = Answer(
+            name=name,
+            pid=pid,
+            command=command,
+            seconds=seconds,
+            verdict=verdict,
+            host=host,
+            perf_obstacle=perf.obstacle,
+        )
         if report:
             print(json.dumps(answer.as_json(), indent=2), file=report)
     if args.json:

@@ -4,9 +4,10 @@ Any of these raises OSError once the thread has ended.
 """
 
 import os
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 TICK_NS = 10**9 // os.sysconf("SC_CLK_TCK")
+_REALTIME_POLICIES = (1, 2, 6)  # FIFO, round robin, deadline
 
 
 def _read(path: str) -> bytes:
@@ -19,23 +20,15 @@ def _fields(text: bytes) -> dict[str, str]:
     return {name: value.strip() for name, _, value in pairs}
 
 
-class Transfers(NamedTuple):
-    """The kernel counts `read`, `write`, `sendfile` and their kin, but not `recv` or `send`."""
-
-    calls: int = 0
-    size: int = 0
-
-    @classmethod
-    def parse(cls, text: bytes) -> Self:
-        read, written, reads, writes = map(int, text.split()[1:8:2])
-        return cls(reads + writes, read + written)
-
-
 class Stat(NamedTuple):
     name: str
     state: str
     user_ns: int
+    system_ns: int
     family_ns: int  # for a process: its CPU time and that of the children it has waited for
+    started: int  # tells a thread from an earlier one with its id
+    has_memory: bool  # not a kernel thread, nor one that is exiting
+    is_realtime: bool
 
 
 class Mapping(NamedTuple):
@@ -43,10 +36,6 @@ class Mapping(NamedTuple):
     end: int
     permissions: str
     path: str
-
-    @property
-    def is_code(self) -> bool:
-        return "x" in self.permissions
 
     @property
     def is_translatable(self) -> bool:
@@ -60,9 +49,18 @@ def _task(tid: int, name: str) -> bytes:
 
 def _stat(text: bytes) -> Stat:
     head, _, tail = text.decode(errors="surrogateescape").rpartition(")")
-    state, *numbers = tail.split()
-    times = [int(ticks) * TICK_NS for ticks in numbers[10:14]]
-    return Stat(head.partition("(")[2], state, times[0], sum(times))
+    field = dict(enumerate(tail.split(), start=3))  # numbered as in proc(5)
+    times = [int(field[number]) * TICK_NS for number in range(14, 18)]
+    return Stat(
+        name=head.partition("(")[2],
+        state=field[3],
+        user_ns=times[0],
+        system_ns=times[1],
+        family_ns=sum(times),
+        started=int(field[22]),
+        has_memory=field[23] != "0",
+        is_realtime=int(field[41]) in _REALTIME_POLICIES,
+    )
 
 
 def thread_stat(tid: int) -> Stat:
@@ -78,13 +76,19 @@ def cpu_ns(tid: int) -> int:
     return int(_task(tid, "schedstat").split()[0])
 
 
-def transfers(tid: int) -> Transfers:
-    return Transfers.parse(_task(tid, "io"))
+def _transfers(text: bytes) -> int:
+    fields = _fields(text)
+    return int(fields["syscr"]) + int(fields["syscw"])
 
 
-def blocking_syscall(tid: int) -> int | None:
-    first = _task(tid, "syscall").split()[0]
-    return int(first) if first.isdigit() else None
+def transfers(tid: int) -> int:
+    """The kernel counts `read`, `write`, `sendfile` and their kin, but not `recv` or `send`."""
+    return _transfers(_task(tid, "io"))
+
+
+def family_transfers(pid: int) -> int:
+    """Those of all its threads, and of the children that it has waited for."""
+    return _transfers(_read(f"/proc/{pid}/io"))
 
 
 def status(tid: int) -> dict[str, str]:
@@ -99,10 +103,11 @@ def children(tid: int) -> list[int]:
     return [int(word) for word in _task(tid, "children").split()]
 
 
-def mappings(tid: int) -> list[Mapping]:
+def code_mappings(tid: int) -> list[Mapping]:
     found = []
     for line in _task(tid, "maps").decode(errors="replace").split("\n")[:-1]:
         span, permissions, _, _, _, *path = line.split(maxsplit=5)
-        start, end = (int(number, 16) for number in span.split("-"))
-        found.append(Mapping(start, end, permissions, "".join(path)))
+        if "x" in permissions:
+            start, end = (int(number, 16) for number in span.split("-"))
+            found.append(Mapping(start, end, permissions, "".join(path)))
     return found

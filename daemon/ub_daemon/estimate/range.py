@@ -26,3 +26,14 @@ ZERO = Range(0, 0, 0)
 
 def total(ranges: Iterable[Range]) -> Range:
     return Range(*map(sum, zip(ZERO, *ranges, strict=True)))
+
+
+# Student's t for 1 to 9 degrees of freedom.
+_T_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262)
+
+
+def t_95(freedom: int) -> float:
+    """The standard errors to each side of a 95% interval."""
+    if freedom <= len(_T_95):
+        return _T_95[freedom - 1]
+    return 1.96 + 2.372 / freedom + 3.1 / freedom**2  # its series, good to three digits

@@ -12,21 +12,14 @@ CHAINED = frozenset(
     for number in range(int(span[0]), int(span[-1]) + 1)
 )
 
-# Those that need care, and the commonest of those that do not chain.
-NUMBERS = dict(  # noqa: C408
-    read=0, write=1, mmap=9, rt_sigreturn=15, readv=19, writev=20, madvise=28, setitimer=38,
-    sendfile=40, connect=42, accept=43, sendto=44, recvfrom=45, sendmsg=46, recvmsg=47, clone=56,
-    fork=57, vfork=58, execve=59, semop=65, ptrace=101, rt_sigtimedwait=128, rt_sigsuspend=130,
-    prctl=157, arch_prctl=158, sched_setaffinity=203, io_getevents=208, restart_syscall=219,
-    semtimedop=220, timer_settime=223, epoll_wait=232, splice=275, epoll_pwait=281, accept4=288,
-    recvmmsg=299, prlimit64=302, sendmmsg=307, getrandom=318, bpf=321, execveat=322,
-    membarrier=324, io_uring_enter=426, clone3=435, epoll_pwait2=441,
-)  # fmt: skip
-
-
-def numbers(names: str) -> frozenset[int]:
-    return frozenset(NUMBERS[name] for name in names.split())
+# The commonest of those that do not chain.
+NAMES = {
+    15: "rt_sigreturn", 38: "setitimer", 56: "clone", 57: "fork", 58: "vfork", 59: "execve",
+    101: "ptrace", 128: "rt_sigtimedwait", 130: "rt_sigsuspend", 157: "prctl", 158: "arch_prctl",
+    203: "sched_setaffinity", 219: "restart_syscall", 223: "timer_settime", 302: "prlimit64",
+    321: "bpf", 322: "execveat", 324: "membarrier", 435: "clone3",
+}  # fmt: skip
 
 
 def name_of(number: int) -> str:
-    return next((name for name, known in NUMBERS.items() if known == number), f"syscall {number}")
+    return NAMES.get(number, f"syscall {number}")

@@ -1,113 +1,84 @@
-"""From what was watched to a gain, and what limits it."""
+"""The gain with its noise, and whether that is enough to decide by."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from math import inf, sqrt
+from statistics import pstdev
+from typing import Self
 
-from ub_daemon.errors import UserError
-from ub_daemon.estimate import costs, model
-from ub_daemon.estimate.ledger import Account, Method, Tracing
-from ub_daemon.estimate.range import ZERO, Range, total
-from ub_daemon.estimate.session import Watched
-from ub_daemon.estimate.thread import Thread
+from ub_daemon.estimate.ledger import Stretch, joined
+from ub_daemon.estimate.range import Range, t_95
+from ub_daemon.estimate.totals import Totals, add_up
 
-SHORT_LIVED = "short-lived threads"
-# In a program over in a loop: a busy core slows the loop, and cold caches the program's.
-_IN_PROGRAM = Range(0.7, 1, 1.5)
+WORTHWHILE_PERCENT = 2
+_FEWEST_STRETCHES = 4
+# The noise at which a watch ends, and above which it decides nothing: in points, or if that is
+# more, as a share of the gain.
+_SETTLED_NOISE = (1, 0.1)
+_MOST_NOISE = (1.5, 0.25)
 
 
-@dataclass
-class Totals:
-    """Over all threads, as if nothing had been watching."""
+class Advice(StrEnum):
+    START = "start"
+    DO_NOT_LOAD = "do_not_load"
+    INCONCLUSIVE = "inconclusive"
 
-    transition_ns: Range
-    transition_in_program: bool
-    cpu_ns: float = 0
-    user_ns: float = 0
-    unseen_ns: float = 0  # in processes that ended between two looks, or may not be traced
-    calls: Range = ZERO
-    saved_ns: Range = ZERO
-    native: Counter[str] = field(default_factory=Counter)
-    methods: Counter[Method] = field(default_factory=Counter)
+
+def _advice(gain: Range) -> Advice:
+    if gain.low >= WORTHWHILE_PERCENT:
+        return Advice.START
+    return Advice.DO_NOT_LOAD if gain.high < WORTHWHILE_PERCENT else Advice.INCONCLUSIVE
+
+
+def _noise(stretches: Sequence[Stretch], filtered: bool) -> Range:
+    """Half of each bound's 95% interval, from how it moves as each stretch is left out."""
+    count = len(stretches)
+    if count < _FEWEST_STRETCHES:
+        return Range(inf, inf, inf)
+    others = (joined([*stretches[:n], *stretches[n + 1 :]]) for n in range(count))
+    gains = [add_up(rest, filtered=filtered).gain for rest in others]
+    errors = (pstdev(bound) * sqrt(count - 1) for bound in zip(*gains, strict=True))
+    return Range(*errors).times(t_95(count - 1))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    totals: Totals
+    noise: Range  # in points, of the worst, the likeliest and the best gain
+
+    @classmethod
+    def of(cls, stretches: Sequence[Stretch], *, filtered: bool, least_calls: int = 0) -> Self:
+        totals = add_up(joined(stretches), filtered=filtered, least_calls=least_calls)
+        return cls(totals, _noise(stretches, filtered))
 
     @property
     def gain(self) -> Range:
-        return model.gain_percent(self.cpu_ns, self.saved_ns)
+        low, middle, high = self.totals.gain
+        high = min(high + self.noise.high, self.totals.cpu.ceiling_percent)
+        return Range(max(low - self.noise.low, 0), middle, max(high, middle))
 
     @property
-    def transitions_ns(self) -> float:
-        return min(self.calls.middle * self.transition_ns.middle, self.cpu_ns)
+    def is_brief(self) -> bool:
+        return self.noise.middle == inf
 
-    def native_share(self, *reasons: str) -> float:
-        """For those reasons, or for any."""
-        calls = sum(self.native[reason] for reason in reasons or list(self.native))
-        return min(calls / self.calls.middle, 1) if self.calls.middle else 0
+    @property
+    def is_open_without_noise(self) -> bool:
+        """No longer watch would decide."""
+        return _advice(self.totals.gain) is Advice.INCONCLUSIVE
 
-    def add(self, account: Account, user_ns: float, scale: float, ghz: float) -> None:
-        calls, cpu_ns = account.calls.times(scale), account.cpu_ns * scale
-        share = 1 - min(account.native.total() / (account.calls.middle or 1), 1)
-        user_ns = min(model.own_user_ns(user_ns * scale, calls.middle, self.transition_ns), cpu_ns)
-        work = model.Work(
-            cpu_ns=cpu_ns,
-            bypassed=calls.times(share),
-            replaced_ns=share * min(user_ns, calls.middle * costs.LONGEST_PATH_NS),
-        )
-        # Automatic mode leaves a thread alone once it has been seen to lose.
-        saved = model.saved_ns(work, model.Cpu(ghz, self.transition_ns))
-        trials_ns = min(max(-saved.low, 0), cpu_ns * costs.LOSER_SHARE)
-        saved = saved.at_least(0)
-        self.saved_ns = total([self.saved_ns, saved._replace(low=saved.low - trials_ns)])
-        self.calls = total([self.calls, calls])
-        self.cpu_ns += cpu_ns
-        self.user_ns += user_ns
-        self.native += Counter({reason: round(n * scale) for reason, n in account.native.items()})
-        self.methods += account.methods
+    def _is_within(self, points: float, share: float) -> bool:
+        return self.noise.middle <= max(points, share * self.totals.gain.middle)
 
+    @property
+    def is_steady(self) -> bool:
+        return self._is_within(*_MOST_NOISE)
 
-def _check_refusals(threads: list[Thread]) -> None:
-    refused = [thread for thread in threads if thread.refusal]
-    if sum(t.cpu_ns for t in refused) > sum(t.cpu_ns for t in threads) / 2:
-        busiest = max(refused, key=lambda thread: thread.cpu_ns)
-        raise UserError(
-            f"cannot watch pid {busiest.pid}, which did most of the work: {busiest.refusal}"
-        )
+    @property
+    def advice(self) -> Advice:
+        return _advice(self.gain) if self.is_steady else Advice.INCONCLUSIVE
 
-
-def add_up(watched: Watched, tracing: Tracing, ghz: float, *, filtered: bool) -> Totals:
-    """`filtered`: a seccomp filter was timed with the transition, but is never saved."""
-    threads = watched.observer.threads
-    _check_refusals(threads)
-    in_program = watched.observer.doubling.transition_ns()
-    transition = in_program or _IN_PROGRAM.times(tracing.transition_ns)
-    if in_program:  # the added syscall finds the predictors already spoilt by its neighbour
-        transition = transition._replace(high=max(transition.high, tracing.transition_ns))
-    if filtered:
-        transition = transition._replace(low=transition.low / 2)
-    totals = Totals(transition, in_program is not None)
-
-    # A thread that ended between two looks took up to a period's time with it.
-    missing_ns = max(watched.cpu_ns - sum(thread.cpu_ns for thread in threads), 0)
-    tails_ns = sum(thread.busy_period_ns for thread in threads if thread.has_ended)
-    tail_share = min(missing_ns / tails_ns, 1) if tails_ns else 0
-    totals.unseen_ns = missing_ns - tail_share * tails_ns
-    brief_calls = brief_ns = 0.0
-    for thread in threads:
-        if thread.refusal:
-            totals.unseen_ns += thread.cpu_ns
-        elif (account := thread.ledger.account(tracing, transition.middle)).cpu_ns:
-            tail_ns = tail_share * thread.busy_period_ns if thread.has_ended else 0
-            scale = 1 + tail_ns / account.cpu_ns
-            if thread.has_ended and account.calls.middle * scale < costs.WARM_UP_SYSCALLS:
-                account.native = Counter({SHORT_LIVED: round(account.calls.middle)})
-                brief_calls, brief_ns = (
-                    brief_calls + account.calls.middle,
-                    brief_ns + account.cpu_ns,
-                )
-            totals.add(account, thread.user_ns, scale, ghz)
-
-    # What was never seen is taken to be like the brief threads that were.
-    unseen_calls = totals.unseen_ns * brief_calls / brief_ns if brief_ns else 0
-    unseen_calls = max(unseen_calls, watched.transfers - totals.calls.high)
-    totals.calls = total([totals.calls, Range.around(unseen_calls)])
-    totals.native += Counter({SHORT_LIVED: round(unseen_calls)})
-    totals.cpu_ns += totals.unseen_ns
-    return totals
+    @property
+    def is_settled(self) -> bool:
+        is_final = self.advice is not Advice.INCONCLUSIVE or self.is_open_without_noise
+        return is_final and self._is_within(*_SETTLED_NOISE)

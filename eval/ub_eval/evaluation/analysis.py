@@ -1,12 +1,13 @@
 """What the samples of a row say, before any projection."""
 
+from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from ub_eval.evaluation.experiments import EXPERIMENTS
 from ub_eval.evaluation.intervals import Interval, percent_faster
 from ub_eval.evaluation.results import Results, Row
-from ub_eval.measure.sample import Variant
+from ub_eval.measure.sample import Sample, Variant
 
 
 def costs(results: Results, row: Row, variant: Variant) -> list[float]:
@@ -29,13 +30,15 @@ class Split(NamedTuple):
     user: float
 
 
-def split(row: Row, variant: Variant) -> Split | None:
+def split_by_profile(samples: Sequence[Sample], profile: Sample) -> Split:
     """The total is from the plain runs, because profiling adds to the kernel's part."""
-    profile = row.profile(variant)
-    if profile is None:
-        return None
-    total = fmean(sample.cpu_per_operation for sample in row.of(variant))
+    total = fmean(sample.cpu_per_operation for sample in samples)
     translated = (profile.translated_ns or 0) / profile.operations
     # As a share, since the sampler's own interrupts lengthen the run and add samples alike.
     user = total * (profile.user_ns or 0) / profile.cpu_ns
     return Split(total - translated - user, translated, user)
+
+
+def split(row: Row, variant: Variant) -> Split | None:
+    profile = row.profile(variant)
+    return split_by_profile(row.of(variant), profile) if profile else None

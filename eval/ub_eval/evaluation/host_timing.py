@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ub_daemon.estimate import procfs
+from ub_daemon.host.checks import Host
+from ub_daemon.host.costs import Costs, Timer
 from ub_eval.evaluation.experiments import EXPERIMENTS, Case, Measured, Measurements, Plan, Sampler
 from ub_eval.evaluation.results import HostTiming
 from ub_eval.measure.sample import Sample, Variant, WrongRun
@@ -13,7 +15,6 @@ from ub_eval.measure.server import Load, Server, Service, serving
 from ub_eval.measure.target import words
 
 _REPEATS = 10
-_GETPPID_CALLS = 2000  # scaled like any other count
 # A private network's loopback, under the names of both ends of the lab's veth pair.
 _LOOPBACK = (
     "ip link set lo name ubcount && ip link property add dev ubcount altname ubsend && "
@@ -28,9 +29,9 @@ def _user_ns(server: Server) -> int:
 
 @dataclass(frozen=True)
 class HostPlan(Plan):
-    """Stock alone, by turns with a loop of `getppid`."""
+    """Stock alone, by turns with the CPU's costs."""
 
-    timed: list[tuple[list[Sample], float]] = field(default_factory=list)  # getppid; user share
+    timed: list[tuple[list[Costs], float]] = field(default_factory=list)  # with the user share
 
     @property
     def network_prefix(self) -> str:
@@ -44,19 +45,19 @@ class HostPlan(Plan):
             return False
         return name not in ("uring", "own")
 
-    def _by_turns(self, stock: Sampler) -> tuple[list[Sample], list[Sample]]:
-        getppid = self.workload(Variant.STOCK, "getppid_loop", [], _GETPPID_CALLS)
-        pairs = [(stock(), getppid()) for _ in range(_REPEATS)]
-        return [sample for sample, _ in pairs], [call for _, call in pairs]
+    def _by_turns(self, stock: Sampler) -> tuple[list[Sample], list[Costs]]:
+        timer = Timer(Host())
+        pairs = [(stock(), timer.measure()) for _ in range(_REPEATS)]
+        return [sample for sample, _ in pairs], [costs for _, costs in pairs]
 
     def compare(
         self, name: str, arguments: Sequence[object], count: int, *peers: Sampler, prefix: str = ""
     ) -> Measured:
         count //= 4 if prefix else 1  # packets wait for their sender
-        samples, calls = self._by_turns(
+        samples, costs = self._by_turns(
             self.workload(Variant.STOCK, name, arguments, count, prefix)
         )
-        self.timed.append((calls, 0))
+        self.timed.append((costs, 0))
         return Measured(samples, [])
 
     def serve(self, service: Service, loads: Sequence[Load]) -> Measurements:
@@ -64,20 +65,22 @@ class HostPlan(Plan):
             for load in loads:
                 server.measure(load, Variant.STOCK)
                 user_ns = _user_ns(server)
-                samples, calls = self._by_turns(partial(server.measure, load, Variant.STOCK))
+                samples, costs = self._by_turns(partial(server.measure, load, Variant.STOCK))
                 share = (_user_ns(server) - user_ns) / sum(sample.cpu_ns for sample in samples)
-                self.timed.append((calls, min(share, 1)))
+                self.timed.append((costs, min(share, 1)))
                 yield Measured(samples, [])
 
     def time(self, name: str, cases: list[Case]) -> Iterator[HostTiming]:
         with closing(EXPERIMENTS[name].measure(self, cases)) as measurements:
             for case, (samples, _) in zip(cases, measurements, strict=False):
-                calls, user_share = self.timed.pop()
+                costs, user_share = self.timed.pop()
                 yield HostTiming(
                     experiment=name,
                     series=case.series,
                     label=case.label,
                     stock_ns=[sample.cpu_per_operation for sample in samples],
-                    getppid_ns=[call.cpu_per_operation for call in calls],
+                    getppid_ns=[each.getppid_ns for each in costs],
+                    transition_ns=[each.transition_ns for each in costs],
+                    run_loop_ns=[each.run_loop_ns for each in costs],
                     user_share=user_share,
                 )

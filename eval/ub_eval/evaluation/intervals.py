@@ -5,10 +5,7 @@ from math import sqrt
 from statistics import fmean, stdev
 from typing import NamedTuple, Self
 
-from ub_daemon.estimate.range import Range
-
-# Student's t for 2 to 10 samples.
-_T_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262)
+from ub_daemon.estimate.range import Range, t_95
 
 
 class Interval(NamedTuple):
@@ -45,14 +42,8 @@ class Projected(Interval):
         return self._bounds
 
 
-def _t_95(freedom: int) -> float:
-    if freedom <= len(_T_95):
-        return _T_95[freedom - 1]
-    return 1.96 + 2.372 / freedom + 3.1 / freedom**2  # its series, good to three digits
-
-
 def interval(values: Sequence[float]) -> Interval:
-    return Interval(fmean(values), _t_95(len(values) - 1) * stdev(values) / sqrt(len(values)))
+    return Interval(fmean(values), t_95(len(values) - 1) * stdev(values) / sqrt(len(values)))
 
 
 def percent_faster(stock_costs: Sequence[float], costs: Sequence[float]) -> Interval:

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 from statistics import fmean, median
 from typing import NamedTuple
 
-from ub_daemon.estimate import costs, model
-from ub_daemon.estimate.range import ZERO, Range
+from ub_daemon.estimate import model
+from ub_daemon.estimate.range import Range
+from ub_daemon.host.costs import Costs
+from ub_daemon.host.replica import RUN_LOOP_INSTRUCTIONS
 from ub_eval.evaluation import published
-from ub_eval.evaluation.analysis import split
+from ub_eval.evaluation.analysis import Split, split, split_by_profile
 from ub_eval.evaluation.experiments import EXPERIMENTS
 from ub_eval.evaluation.intervals import Projected, interval
 from ub_eval.evaluation.results import HostTiming, Results, Row
 from ub_eval.measure.sample import Sample, Variant
 
 FORMULA = (
-    "saved = b * T - A * c - (s - 1) * U",
+    "saved = b * T - b * L - A * c - (s - 1) * U",
     "gain  = C / (C - saved) - 1",
     "",
     "C  stock CPU time for an operation: timed on the host. On the paper's machine it is",
@@ -23,15 +25,19 @@ FORMULA = (
     "k  cycles for an instruction in the paper's own stock timings",
     "E  instructions for a transition in the lab",
     "T  time for a transition: timed on the host by turns with C, or the paper's",
+    "L  time for the run loop: a replica with the host's guards, timed likewise. On the paper's",
+    "   machine it is its instructions at c, with no guards, as in the paper's own module",
     "b  syscalls bypassed for an operation, in the lab",
-    "A  instructions that ubypass adds in the lab; for a server, those outside translated code",
+    "A  further instructions that ubypass adds in the lab; for a server, outside translated code",
     "c  time for one of those, assumed",
     "U  for a server, the part of C in user code that is translated",
-    "s  translated over original time, on silicon; below 1 it counts only for the upper bound",
+    "s  translated over original time, on silicon; below 1 it counts only for the upper bound.",
+    "   A host with a slow pext lends its ratio to no other machine, which gets an assumed one",
     "",
     "The interval takes every input at its worst, and then at its best.",
 )
 PAPERS_MACHINE = "the paper's Skylake with KPTI"
+CYCLES_PER_INSTRUCTION = Range(0.5, 1, 2)  # c
 
 
 class Cpu(NamedTuple):
@@ -50,7 +56,7 @@ class _Counts:
     further_instructions: Range  # than the run loop's
     user_instructions: float = 0  # stock; these three only for a server
     translated_share: float = 0
-    slowdown: Range = costs.SLOWDOWN
+    slowdown: Range = model.SLOWDOWN
 
     def gain(self, cpu: model.Cpu, stock_ns: Range, user_ns: float) -> Projected:
         def corner(good: int) -> float:
@@ -80,32 +86,36 @@ def transitions(row: Row, variant: Variant) -> float:
     )
 
 
-def _counts(row: Row, variant: Variant, lab_transition: int, slowdown: Range) -> _Counts:
-    stock, ours = row.of(Variant.STOCK), row.of(variant)
-    syscalls = transitions(row, Variant.STOCK)
+def _counts(stock: Sequence[Sample], ours: Sequence[Sample], lab_transition: int) -> _Counts:
+    """The nth runs of the two were taken together."""
+    syscalls = fmean((sample.syscalls or 0) / sample.operations for sample in ours)
     pairs = [
         after.cpu_per_operation
         - before.cpu_per_operation
-        + after.bypassed / after.operations * (lab_transition - costs.RUN_LOOP_INSTRUCTIONS)
+        + after.bypassed / after.operations * (lab_transition - RUN_LOOP_INSTRUCTIONS)
         for before, after in zip(stock, ours, strict=True)
     ]
-    # The median, since a server now and then runs code that is not yet optimised.
-    further = Range(min(pairs), median(pairs), max(pairs))
-    counts = _Counts(
+    return _Counts(
         own_instructions=fmean(s.cpu_per_operation for s in stock) - syscalls * lab_transition,
         syscalls=syscalls,
         bypassed=fmean(sample.bypassed / sample.operations for sample in ours),
-        further_instructions=further,
+        # The median, since a server now and then runs code that is not yet optimised.
+        further_instructions=Range(min(pairs), median(pairs), max(pairs)),
     )
-    before, after = split(row, Variant.STOCK), split(row, variant)
+
+
+def _for_a_server(
+    counts: _Counts, before: Split | None, after: Split | None, slowdown: Range
+) -> _Counts:
+    """Its translated code is priced by the silicon ratio, and not by its instructions."""
     if before is None or after is None or not after.translated or not before.user:
         return counts
     # Sampling noise must not make the replaced code negative, or longer than its translation.
     replaced = min(max(before.user - after.user, 0), after.translated)
-    outside = Range(*(added - (after.translated - replaced) for added in further))
+    outside = (added - (after.translated - replaced) for added in counts.further_instructions)
     return replace(
         counts,
-        further_instructions=outside.at_least(0),
+        further_instructions=Range(*outside).at_least(0),
         user_instructions=before.user,
         translated_share=replaced / before.user,
         slowdown=slowdown,
@@ -128,7 +138,13 @@ def _papers_stock_ns(instructions: float, syscalls: float) -> Range:
 
 
 def _on_papers_machine(counts: _Counts) -> Projected:
-    cpu = model.Cpu(published.GHZ, Range.around(published.SKYLAKE_KPTI_CYCLES / published.GHZ))
+    instruction_ns = CYCLES_PER_INSTRUCTION.times(1 / published.GHZ)
+    cpu = model.Cpu(
+        transition_ns=Range.around(published.SKYLAKE_KPTI_CYCLES / published.GHZ),
+        run_loop_ns=instruction_ns.times(RUN_LOOP_INSTRUCTIONS),
+        most_saved=Range.around(1),  # C is built from T here, so the two cannot disagree
+        instruction_ns=instruction_ns,
+    )
     stock_ns = _papers_stock_ns(counts.own_instructions, counts.syscalls)
     return counts.gain(cpu, stock_ns, _papers_stock_ns(counts.user_instructions, 0).middle)
 
@@ -147,32 +163,44 @@ def _peer_on_papers_machine(row: Row, peer: Variant, lab_transition: int) -> Pro
     return Projected.of(Range(*sorted(100 * (before / after - 1) for before, after in pairs)))
 
 
-def host_transition_ns(timing: HostTiming, ghz: float) -> Range:
-    """From its share of the stock time in each pair, which holds while the host's speed wanders."""
-    stock_ns = fmean(timing.stock_ns)
-    shares = [call / stock for call, stock in zip(timing.getppid_ns, timing.stock_ns, strict=True)]
-    call_ns = Range.around(*interval(shares)).times(stock_ns)
-    rest = costs.STOCK_GETPPID_INSTRUCTIONS - costs.LAB_TRANSITION_INSTRUCTIONS
-    rest_ns = model.Cpu(ghz, ZERO).instruction_ns.times(rest)
-    return Range(*(a - b for a, b in zip(call_ns, reversed(rest_ns), strict=True))).at_least(0)
+def host_cpu(timing: HostTiming, ghz: float) -> model.Cpu | None:
+    """None for results that did not time the run loop."""
+    timings = list(map(Costs, timing.transition_ns, timing.run_loop_ns, timing.getppid_ns))
+    if not timings:
+        return None
+    return replace(model.Cpu.timed(timings), instruction_ns=CYCLES_PER_INSTRUCTION.times(1 / ghz))
 
 
-def _on_host(counts: _Counts, timing: HostTiming, ghz: float) -> Projected:
-    cpu, stock_ns = model.Cpu(ghz, host_transition_ns(timing, ghz)), fmean(timing.stock_ns)
-    user_ns = model.own_user_ns(timing.user_share * stock_ns, counts.syscalls, cpu.transition_ns)
-    return counts.gain(cpu, Range.around(stock_ns), user_ns)
+def _on_host(counts: _Counts, timing: HostTiming, ghz: float) -> Projected | None:
+    if not (cpu := host_cpu(timing, ghz)):
+        return None
+    stock_ns = interval(timing.stock_ns).bounds.at_least(min(timing.stock_ns))
+    billed_ns = timing.user_share * stock_ns.middle
+    user_ns = model.own_user_ns(billed_ns, counts.syscalls, cpu.transition_ns)
+    return counts.gain(cpu, stock_ns, user_ns)
+
+
+def papers_transition_in_the_lab() -> int:
+    """On the instruction clock: as many instructions as its machine runs in that time."""
+    return round(published.SKYLAKE_KPTI_CYCLES / papers_cycles_per_instruction().middle)
 
 
 def project(
     stock: Sample, ours: Sample, lab_transition: int, profiles: Sequence[Sample] = ()
 ) -> Projected:
-    """The gain on the paper's machine, from two runs on the instruction clock.
+    """The gain on the paper's machine, from one run of each on the instruction clock.
 
+    Its interval is thus the model's alone, with no spread between runs.
     `lab_transition` is the guest's `measured_transition_ns`. For a server, also give a profiled
     run of each variant, so that its translated code is priced by the silicon ratio.
     """
-    row = Row("", True, "", "", 2 * [stock, ours], list(profiles))
-    return _on_papers_machine(_counts(row, ours.variant, lab_transition, costs.SLOWDOWN))
+    profiled = {profile.variant: profile for profile in profiles}
+    before, after = (
+        split_by_profile([run], profiled[run.variant]) if profiled else None
+        for run in (stock, ours)
+    )
+    counts = _counts([stock], [ours], lab_transition)
+    return _on_papers_machine(_for_a_server(counts, before, after, model.SLOWDOWN))
 
 
 def cpus(results: Results) -> list[Cpu]:
@@ -190,13 +218,14 @@ def cpus_for(results: Results, pti: bool) -> list[Cpu]:
     if results.machine(pti).system.kind != "instructions":
         return []
     papers, host = cpus(results)
-    return [*([host] if results.host_timings else []), *([papers] if pti else [])]
+    is_timed = any(timing.run_loop_ns for timing in results.host_timings)
+    return [*([host] if is_timed else []), *([papers] if pti else [])]
 
 
 def slowdown(results: Results, row: Row) -> Range:
     subject = EXPERIMENTS[row.experiment].silicon_subject or ""
     if subject not in results.silicon:
-        return costs.SLOWDOWN
+        return model.SLOWDOWN
     ratio = results.silicon[subject]
     return Range.around(ratio, ratio * results.silicon_margins.get(subject, 0))
 
@@ -206,7 +235,12 @@ def projected_gain(results: Results, row: Row, variant: Variant, cpu: Cpu) -> Pr
     lab_transition, is_papers = results.machine(row.pti).transition_ns, cpu.name == PAPERS_MACHINE
     if not variant.group:
         return _peer_on_papers_machine(row, variant, lab_transition) if is_papers else None
-    counts = _counts(row, variant, lab_transition, slowdown(results, row))
+    counts = _for_a_server(
+        _counts(row.of(Variant.STOCK), row.of(variant), lab_transition),
+        split(row, Variant.STOCK),
+        split(row, variant),
+        model.SLOWDOWN if is_papers and results.slow_pext else slowdown(results, row),
+    )
     if is_papers:
         return _on_papers_machine(counts)
     timing = results.host_timing(row.experiment, row.series, row.label)
