@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -13,8 +14,10 @@ from differential import CODE, DATA, assemble, random_state, snapshot_of
 from ub_daemon.worker import engine
 from ub_eval.silicon import figures, repeats
 from ub_eval.silicon.layout import Mode
+from ub_eval.silicon.paths import Sample
 from ub_eval.silicon.process import RunnerError
-from ub_eval.silicon.subjects import ROUTINES, SERVERS, SUBJECTS
+from ub_eval.silicon.subjects import ROUTINES, SERVERS, SUBJECTS, Subject
+from ub_eval.silicon.timing import Batch, Side, summarise
 from ub_translator.tracing import translate
 
 
@@ -23,8 +26,43 @@ def test_subject_gives_right_answers_in_the_optimised_image(name):
     timing = figures.measure_subject(name, rounds=2)
     # Two of a query's six paths can outlast the budget.
     assert timing.completed_share > (0.6 if name == "postgres" else 0.95)
-    assert timing.ratio > 0
     assert sum(path.share for path in timing.paths) > 0.95
+
+
+def rounds_with(translated, switches=0):
+    """Three rounds of paths of 100 ticks, and an overhead of 50. One translated batch differs."""
+
+    def batch(ticks, switches=0):
+        cold = len(ticks) // 4 * [9999]
+        return Batch([Sample(1, 2, 50 + each, 0, 0, 99, 0) for each in cold + ticks], switches)
+
+    plain = {side: batch(100 * [0 if "EMPTY" in side.name else 100]) for side in Side}
+    return [plain, plain | {Side.TRANSLATED: batch(translated, switches)}, plain]
+
+
+@pytest.mark.parametrize(
+    ("slowest", "switches", "ratio"),
+    [(3100, 0, 1.1), (3100, 5, 1.1), (3_000_100, 0, 101), (3_000_100, 5, 1)],
+)
+def test_a_slow_path_counts_unless_the_thread_lost_its_cpu(slowest, switches, ratio):
+    timing = summarise(rounds_with([*99 * [100], slowest], switches), str)
+    assert (timing.ratio, timing.control) == pytest.approx((ratio, 1))
+    assert (timing.switched_share > 0) == (ratio == 1)
+
+
+def test_the_timed_stream_trains_nothing():
+    events = []
+    tiers = SimpleNamespace(trace=lambda: [1], extend=lambda: events.append("train"))
+    paths = SimpleNamespace(warm_up=lambda: events.append("train"), run=lambda *_: 0, tiers=tiers)
+    Subject(paths, 1, 1, [partial(events.append, name) for name in ("second", "timed")]).train()
+    assert events == ["train", "second", "train", "timed"]
+
+
+def test_a_control_that_is_not_1_is_reported():
+    timings = [SimpleNamespace(ratio=1, control=control) for control in 3 * [1.1, 1.11]]
+    repeated = repeats.Repeated(timings)
+    assert not repeated.precise
+    assert repeated.describe_interval().endswith("control 1.10 ±0.5%, which is not 1")
 
 
 def test_repeats_take_turns_and_stop_at_the_precision_or_the_cap(monkeypatch):
@@ -33,13 +71,13 @@ def test_repeats_take_turns_and_stop_at_the_precision_or_the_cap(monkeypatch):
 
     def measure(name):
         order.append(name)
-        return SimpleNamespace(ratio=next(ratios[name]))
+        return SimpleNamespace(ratio=next(ratios[name]), control=1)
 
     monkeypatch.setattr(repeats, "time", SimpleNamespace(monotonic=lambda: len(order)))
     steady, wild = repeats.repeat(ratios, measure, seconds=8).values()
     assert order == ["steady", "wild"] * 6 + ["wild"] * 2
-    assert steady.describe_interval() == "±0.6% over 6 processes"
-    assert wild.describe_interval() == "±36.3% over 8 processes, stopped by the time cap"
+    assert steady.describe_interval() == "±0.6% over 6 processes; control 1.00 ±0.0%"
+    assert wild.describe_interval().startswith("±36.3% over 8 processes, stopped by the time cap")
     assert wild.ratio == pytest.approx(2**0.5)
 
 

@@ -61,7 +61,10 @@ def _print_timing(name: str, repeated: Repeated, with_paths: bool) -> None:
 def _print_means(timings: dict[str, Repeated]) -> None:
     for group, names in {**_GROUPS, "all": tuple(SUBJECTS)}.items():
         if set(names) <= timings.keys():
-            print(f"geometric mean, {group}: {figures.mean_ratio(timings[n] for n in names):.3f}")
+            subjects = [timings[name] for name in names]
+            margin = figures.mean_margin(subjects)
+            interval = "" if margin is None else f" ±{margin:.1%}"
+            print(f"geometric mean, {group}: {figures.mean_ratio(subjects):.3f}{interval}")
 
 
 def _print_translation(translation: figures.TranslationFigures) -> None:
@@ -80,6 +83,8 @@ def _print_translation(translation: figures.TranslationFigures) -> None:
 def _as_json(repeated: Repeated) -> dict[str, object]:
     return asdict(repeated.pooled()) | {
         "margin": repeated.margin,
+        "control_margin": repeated.control_margin,
+        "control_holds": repeated.control_holds,
         "precise": repeated.precise,
         "process_ratios": [timing.ratio for timing in repeated.timings],
     }

@@ -1,9 +1,10 @@
 """The silicon figures: the Python API."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from math import hypot
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -39,10 +40,10 @@ def _reserved_cpu() -> Iterator[int]:
 
 
 def measure_subject(name: str, rounds: int = ROUNDS, listing: Path | None = None) -> Timing:
-    """Times one of SUBJECTS in the optimised tier. Writes its counted listing to `listing`."""
+    """Times one of SUBJECTS on its last stream. Writes its counted listing to `listing`."""
     with _reserved_cpu() as cpu, SUBJECTS[name]() as subject:
         os.sched_setaffinity(subject.paths.process.thread, {cpu})
-        subject.paths.warm_up()
+        subject.train()
         timing = time_paths(subject, rounds)
         if listing:
             listing.write_text(counted_listing(subject))
@@ -65,6 +66,12 @@ def measure_subjects(
 
 def mean_ratio(timings: Iterable[Timing | Repeated]) -> float:
     return geometric_mean(timing.ratio for timing in timings)
+
+
+def mean_margin(subjects: Sequence[Repeated]) -> float | None:
+    """Of `mean_ratio`, for these very subjects."""
+    margins = [subject.margin for subject in subjects if subject.margin is not None]
+    return hypot(*margins) / len(margins) if len(margins) == len(subjects) else None
 
 
 def measure_translation(repeats: int = 3) -> TranslationFigures:

@@ -18,6 +18,10 @@ PRECISION = 0.02
 _FEWEST_PROCESSES = 6
 
 
+def _margin(ratios: Sequence[float]) -> float | None:
+    return exp(interval(list(map(log, ratios))).margin) - 1 if len(ratios) > 1 else None
+
+
 @dataclass(frozen=True)
 class Repeated:
     timings: Sequence[Timing]
@@ -29,14 +33,27 @@ class Repeated:
     @property
     def margin(self) -> float | None:
         """Half of the 95% interval, as a share of the ratio. One process has none."""
-        if len(self.timings) < 2:
-            return None
-        return exp(interval([log(timing.ratio) for timing in self.timings]).margin) - 1
+        return _margin([timing.ratio for timing in self.timings])
+
+    @property
+    def control(self) -> float:
+        """The original against itself."""
+        return geometric_mean(timing.control for timing in self.timings)
+
+    @property
+    def control_margin(self) -> float | None:
+        return _margin([timing.control for timing in self.timings])
+
+    @property
+    def control_holds(self) -> bool:
+        """Its interval takes in 1, or else the harness is measuring something besides the code."""
+        margin = self.control_margin
+        return margin is not None and abs(log(self.control)) <= log(1 + margin)
 
     @property
     def precise(self) -> bool:
-        margin = self.margin
-        return margin is not None and margin <= PRECISION and len(self.timings) >= _FEWEST_PROCESSES
+        margin, are_enough = self.margin, len(self.timings) >= _FEWEST_PROCESSES
+        return margin is not None and margin <= PRECISION and are_enough and self.control_holds
 
     def pooled(self) -> Timing:
         """Means over the processes. The details are those of the one with the median ratio."""
@@ -44,6 +61,8 @@ class Repeated:
         return replace(
             timings[len(timings) // 2],
             ratio=self.ratio,
+            control=self.control,
+            switched_share=fmean(timing.switched_share for timing in timings),
             original_ticks=fmean(timing.original_ticks for timing in timings),
             completed_share=fmean(timing.completed_share for timing in timings),
             lookups=fmean(timing.lookups for timing in timings),
@@ -54,7 +73,9 @@ class Repeated:
         if self.margin is None:
             return "one process, so no interval"
         capped = "" if self.precise else ", stopped by the time cap"
-        return f"±{self.margin:.1%} over {len(self.timings)} processes{capped}"
+        control = f"control {self.control:.2f} ±{self.control_margin:.1%}"
+        failed = "" if self.control_holds else ", which is not 1"
+        return f"±{self.margin:.1%} over {len(self.timings)} processes{capped}; {control}{failed}"
 
 
 def repeat(

@@ -1,4 +1,8 @@
-"""The programs whose paths are timed: servers under load over loopback, and libc loops."""
+"""The programs whose paths are timed: servers under load over loopback, and libc loops.
+
+Each has several streams of work of one kind. The last is timed, and only the others train its
+image.
+"""
 
 import re
 import signal
@@ -6,7 +10,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -27,8 +31,12 @@ ROUTINES = (
 _LOOPBACK = "127.0.0.1"
 _WARM_UP_PATHS = 5000
 _PATIENCE_SECONDS = 20
+_REDIS_KEYS = 10_000
 _FILES = source_folder("workloads") / "servers"
 _PAGE = b"0123456789abcde\n" * 256  # as check_replies.lua expects
+# A file's name and size, and the connections.
+_NGINX_STREAMS = (("training.txt", 1024, 20), ("other", 3000, 35), ("page", len(_PAGE), 50))
+_ROUTINE_STREAMS = 10
 
 
 @dataclass
@@ -36,6 +44,17 @@ class Subject:
     paths: Paths
     batch_length: int
     stepped_paths: int  # for a listing
+    later_streams: Sequence[Callable[[], None]]  # each ends the one before, and starts its own
+
+    def train(self) -> None:
+        """Leaves the last stream running. Code that only it runs stays in tracing images."""
+        self.paths.warm_up()
+        for start in self.later_streams:
+            start()
+            self.paths.run(Mode.NATIVE, self.batch_length)
+            self.paths.run(Mode.TRANSLATED, self.batch_length)
+            if start is not self.later_streams[-1] and self.paths.tiers.trace():
+                self.paths.tiers.extend()
 
     def run_batch(self, mode: Mode) -> list[Sample]:
         empty = mode in (Mode.EMPTY_NATIVE, Mode.EMPTY_TRANSLATED)  # these vary far less
@@ -82,7 +101,6 @@ class _Load:
 
     def __init__(self, stack: ExitStack, server: RunnerProcess) -> None:
         self._stack = stack
-        self._output = stack.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
         self.paths = Paths(stack.enter_context(server))
 
     def connect(self, port: int, greeting: bytes = b"") -> None:
@@ -92,6 +110,7 @@ class _Load:
             self.connection.recv(1 << 16)
 
     def start_client(self, client: list[str]) -> None:
+        self._output = self._stack.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
         self.client = subprocess.Popen(client, stdout=self._output, stderr=self._output)
         self._stack.enter_context(self.client)
         self._stack.callback(self.client.kill)
@@ -115,6 +134,11 @@ class _Load:
         if self.client.poll() is not None:
             raise RunnerError(f"{name} stopped: {self.report()}")
 
+    def replace_client(self, client: list[str]) -> None:
+        self.check_client(Path(client[0]).name)
+        self.client.kill()
+        self.start_client(client)
+
     def report(self) -> str:
         """Waits for the client's end."""
         self.client.wait()
@@ -126,22 +150,34 @@ def _redis_request(*words: str) -> bytes:
     return "".join([f"*{len(words)}\r\n", *(f"${len(w)}\r\n{w}\r\n" for w in words)]).encode()
 
 
+def _every_other_key(count: int) -> list[str]:
+    """As redis-benchmark names them, each with a value of up to 200 bytes."""
+    return [word for n in range(0, count, 2) for word in (f"key:{n:012}", "v" * (n * 7 % 200 + 1))]
+
+
 @contextmanager
 def _redis(command: str, *other_load: str) -> Iterator[Subject]:
-    """redis-benchmark's defaults: 50 clients, one key, 3 bytes. It stops at an error reply."""
+    """Random keys, of which half exist. redis-benchmark stops at an error reply."""
     port = _free_port()
-    store = _redis_request("SET", "key:__rand_int__", "xyz")
+    fill = _redis_request("MSET", "checked", "xyz", *_every_other_key(_REDIS_KEYS))
     request, reply = {
-        "get": (_redis_request("GET", "key:__rand_int__"), b"$3\r\nxyz\r\n"),
-        "set": (store, b"+OK\r\n"),
+        "get": (_redis_request("GET", "checked"), b"$3\r\nxyz\r\n"),
+        "set": (_redis_request("SET", "checked", "xyz"), b"+OK\r\n"),
     }[command]
     server = [find_tool("redis-server"), "--bind", _LOOPBACK, "--port", str(port), "--save", ""]
     client = [find_tool("redis-benchmark"), "-h", _LOOPBACK, "-p", str(port), "-t", command]
+    client += ["-n", "2000000000", "--csv"]
+    first, *later = (
+        [*client, "-c", str(connections), "-r", str(keys), "-d", str(size)]
+        for connections, keys, size in ((20, 1000, 64), (35, 4000, 120), (50, _REDIS_KEYS, 100))
+    )
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         load = _Load(stack, RunnerProcess([*server, "--dir", folder]))
-        load.start(port, [*client, "-n", "2000000000", "--csv", *other_load], greeting=store)
-        yield Server(load.paths, 2000, 100, load.connection, request, re.compile(re.escape(reply)))
+        load.start(port, [*first, *other_load], greeting=fill)
+        streams = [partial(load.replace_client, client) for client in later]
+        exact = re.compile(re.escape(reply))
+        yield Server(load.paths, 2000, 100, streams, load.connection, request, exact)
         load.check_client("redis-benchmark")
 
 
@@ -153,27 +189,42 @@ def mixed_redis() -> AbstractContextManager[Subject]:
 
 @contextmanager
 def _nginx() -> Iterator[Subject]:
-    """One process serves 4 KiB to 50 connections, with its access log on. wrk checks each reply."""
+    """One process, with its access log on, serves a file of each stream's own."""
     port = _free_port()
     request = f"GET /page HTTP/1.1\r\nHost: {_LOOPBACK}:{port}\r\n\r\n".encode()
     reply = re.compile(rb"HTTP/1\.1 200 OK\r\n(.+\r\n)+\r\n" + re.escape(_PAGE))
-    client = [find_tool("wrk"), "-t1", "-c50", "-d1h", "-s", str(_FILES / "check_replies.lua")]
+    client = [find_tool("wrk"), "-t1", "-d1h", "-s", str(_FILES / "check_replies.lua")]
     configuration = (_FILES / "nginx.conf").read_text()
     for name, value in {"@ADDRESS": _LOOPBACK, "@PORT": port, "@WORKERS": 1}.items():
         configuration = configuration.replace(name, str(value))
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         (folder / "files").mkdir()
-        (folder / "files" / "page").write_bytes(_PAGE)
+        for name, size, _ in _NGINX_STREAMS:
+            (folder / "files" / name).write_bytes(_PAGE[:size])
         (folder / "nginx.conf").write_text(configuration)
         server = [find_tool("nginx"), "-p", str(folder), "-c", "nginx.conf", "-e", "stderr"]
         load = _Load(stack, RunnerProcess([*server, "-g", "master_process off;"]))
-        load.start(port, [*client, f"http://{_LOOPBACK}:{port}/page", "--", str(len(_PAGE)), "0"])
-        yield Server(load.paths, 4000, 180, load.connection, request, reply)
-        load.client.send_signal(signal.SIGINT)
-        report = load.report()
-        if "failed 0" not in report.splitlines():
-            raise RunnerError(f"wrk got wrong replies: {report}")
+
+        def fetching(name: str, size: int, connections: int) -> list[str]:
+            url = f"http://{_LOOPBACK}:{port}/{name}"
+            return [*client, f"-c{connections}", url, "--", str(size), "0"]
+
+        def check_replies() -> None:
+            load.client.send_signal(signal.SIGINT)
+            report = load.report()
+            if "failed 0" not in report.splitlines():
+                raise RunnerError(f"wrk got wrong replies: {report}")
+
+        def change(client: list[str]) -> None:
+            check_replies()
+            load.start_client(client)
+
+        first, *later = (fetching(*stream) for stream in _NGINX_STREAMS)
+        load.start(port, first)
+        streams = [partial(change, client) for client in later]
+        yield Server(load.paths, 4000, 180, streams, load.connection, request, reply)
+        check_replies()
 
 
 def _thread_named(process: RunnerProcess, name: str) -> int:
@@ -185,28 +236,34 @@ def _thread_named(process: RunnerProcess, name: str) -> int:
 
 @contextmanager
 def _memcached() -> Iterator[Subject]:
-    """One worker thread serves memcaslap's 9 gets to a set, of 64 bytes, on 50 connections."""
+    """One worker thread serves memcaslap's 9 gets to a set: of 40, 90 and then 64 bytes."""
     port = _free_port()
     request = b"set checked 0 0 3\r\nxyz\r\nget checked\r\n"
     reply = re.compile(rb"STORED\r\nVALUE checked 0 3\r\nxyz\r\nEND\r\n")
     server = [find_tool("memcached"), "-l", _LOOPBACK, "-p", str(port), "-t", "1"]
-    client = [find_tool("memcaslap"), "-s", f"{_LOOPBACK}:{port}", "-T1", "-c50", "-X64", "-t1h"]
+    client = [find_tool("memcaslap"), "-s", f"{_LOOPBACK}:{port}", "-T1", "-t1h"]
     with ExitStack() as stack:
         load = _Load(stack, RunnerProcess(server, unprivileged=True))
 
         def start() -> int:
             load.connect(port, greeting=b"version\r\n")
-            load.start_client(client)
+            load.start_client([*client, "-c20", "-X40"])
             return _thread_named(load.paths.process, "mc-worker")
 
         load.follow(start)
-        yield Server(load.paths, 2000, 100, load.connection, request, reply)
+        later = ([*client, "-c35", "-X90"], [*client, "-c50", "-X64"])
+        streams = [partial(load.replace_client, client) for client in later]
+        yield Server(load.paths, 2000, 100, streams, load.connection, request, reply)
         load.check_client("memcaslap")
 
 
 @contextmanager
 def _postgres() -> Iterator[Subject]:
-    """One backend serves `pgbench -S` at scale 1."""
+    """One backend serves `pgbench -S` at scale 1.
+
+    Another client would get another backend, so this one's later queries are the timed stream.
+    Their accounts are random.
+    """
     with ExitStack() as stack:
         cluster = Cluster(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         # Killed outright, it would leave its shared memory behind.
@@ -219,14 +276,24 @@ def _postgres() -> Iterator[Subject]:
             return cluster.busy_backend()
 
         load.follow(start)
-        yield Subject(load.paths, 500, 24)
+        yield Subject(load.paths, 500, 24, later_streams=[lambda: None])
         load.check_client("pgbench")
 
 
 @contextmanager
 def _routine(name: str) -> Iterator[Subject]:
-    with RunnerProcess([routines_program(), name]) as process:
-        subject = Subject(Paths(process), 1000, 1)
+    """The program draws its inputs afresh when the byte in the file changes."""
+    with ExitStack() as stack:
+        seed = Path(stack.enter_context(tempfile.TemporaryDirectory()), "seed")
+        seed.write_bytes(b"\1")
+
+        def change(number: int) -> None:
+            with seed.open("r+b") as file:
+                file.write(bytes([number]))
+
+        process = RunnerProcess([routines_program(), name], UB_SILICON_SEED=str(seed))
+        streams = [partial(change, number + 1) for number in range(1, _ROUTINE_STREAMS)]
+        subject = Subject(Paths(stack.enter_context(process)), 1000, 1, streams)
         subject.run_batch(Mode.NATIVE)
         yield subject
 

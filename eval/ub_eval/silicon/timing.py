@@ -1,16 +1,20 @@
 """Translated against original time for one subject.
 
-A round is a batch each of original and translated paths and of their empty forms, in shuffled
-order. An empty path leaves as soon as it is entered, so its time is the runner's overhead on its
-side, which is subtracted.
+A round is a batch each of original and translated paths, of their empty forms, and of original
+paths again as a control, in shuffled order. An empty path leaves as soon as it is entered, so its
+time is the runner's overhead on its side, which is subtracted. Ratios are of means over all
+rounds, so that a rare slow path counts in full.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
 from random import Random
 from statistics import fmean, median, quantiles
 
+from ub_daemon.estimate import procfs
 from ub_eval.silicon.layout import Mode
 from ub_eval.silicon.paths import Sample
 from ub_eval.silicon.subjects import Subject
@@ -18,10 +22,18 @@ from ub_translator.format import ExitReason
 
 # Caches and predictors still hold the other side's code when a batch starts.
 _COLD_SHARE = 0.2
-# The slowest paths of a kind were interrupted.
-_SLOW_SHARE = 0.05
+# Far beyond the longest slice. A path that takes longer may have lost the CPU.
+_SWITCHED_TICKS = 1_000_000
 
 Kind = tuple[int, int]
+Side = Enum("Side", "ORIGINAL TRANSLATED CONTROL EMPTY_ORIGINAL EMPTY_TRANSLATED")
+_MODES = {
+    Side.ORIGINAL: Mode.NATIVE,
+    Side.TRANSLATED: Mode.TRANSLATED,
+    Side.CONTROL: Mode.NATIVE,
+    Side.EMPTY_ORIGINAL: Mode.EMPTY_NATIVE,
+    Side.EMPTY_TRANSLATED: Mode.EMPTY_TRANSLATED,
+}
 
 
 @dataclass(frozen=True)
@@ -38,8 +50,10 @@ class PathTiming:
 
 @dataclass(frozen=True)
 class Timing:
-    ratio: float  # the median over rounds
-    ratio_quartiles: tuple[float, float]
+    ratio: float
+    control: float  # the same for the original against itself
+    ratio_quartiles: tuple[float, float]  # of single rounds
+    switched_share: float  # of the paths, those left out since the thread lost its CPU in them
     original_ticks: float  # for the average path
     overhead_ticks: tuple[float, float]  # subtracted from original and from translated paths
     completed_share: float  # of translated paths, those that reached their syscall
@@ -49,6 +63,25 @@ class Timing:
     paths: list[PathTiming]
 
 
+@dataclass(frozen=True)
+class Batch:
+    samples: list[Sample]
+    switches: int = 0  # times that the thread left its CPU, to wait for a translation too
+
+    @property
+    def warm(self) -> list[Sample]:
+        return self.samples[int(len(self.samples) * _COLD_SHARE) :]
+
+    @cached_property
+    def timed(self) -> list[Sample]:
+        """Only a context switch excuses a path, and each excuses one."""
+        paths = sorted(self.warm, key=lambda sample: -sample.ticks)
+        return paths[sum(path.ticks > _SWITCHED_TICKS for path in paths[: self.switches]) :]
+
+
+Round = dict[Side, Batch]
+
+
 def _by_kind(samples: Iterable[Sample]) -> dict[Kind, list[Sample]]:
     kinds = defaultdict(list)
     for sample in samples:
@@ -56,80 +89,64 @@ def _by_kind(samples: Iterable[Sample]) -> dict[Kind, list[Sample]]:
     return kinds
 
 
-def _typical(samples: list[Sample]) -> float:
-    """A trimmed mean: the counter's steps are too coarse for the median of a short path."""
-    ticks = sorted(sample.ticks for sample in samples)
-    return fmean(ticks[: len(ticks) - int(len(ticks) * _SLOW_SHARE)])
+def _overhead(rounds: Sequence[Round], side: Side) -> float:
+    empty = Side.EMPTY_TRANSLATED if side is Side.TRANSLATED else Side.EMPTY_ORIGINAL
+    return median(fmean(sample.ticks for sample in one[empty].timed) for one in rounds)
 
 
-@dataclass(frozen=True)
-class _Round:
-    original_overhead: float
-    translated_overhead: float
-    original: dict[Kind, float]
-    translated: dict[Kind, float]
+def _means(rounds: Sequence[Round], side: Side) -> dict[Kind, float]:
+    overhead = _overhead(rounds, side)
+    kinds = _by_kind(sample for one in rounds for sample in one[side].timed)
+    return {kind: fmean(s.ticks for s in samples) - overhead for kind, samples in kinds.items()}
 
 
-def _round(batches: dict[Mode, list[Sample]]) -> _Round:
-    warm = {mode: batch[int(len(batch) * _COLD_SHARE) :] for mode, batch in batches.items()}
-    overheads = _typical(warm[Mode.EMPTY_NATIVE]), _typical(warm[Mode.EMPTY_TRANSLATED])
-    original, translated = (
-        {kind: _typical(samples) - overhead for kind, samples in _by_kind(warm[mode]).items()}
-        for mode, overhead in zip((Mode.NATIVE, Mode.TRANSLATED), overheads, strict=True)
-    )
-    return _Round(*overheads, original, translated)
-
-
-def _totals(one: _Round, shares: dict[Kind, float]) -> tuple[float, float]:
-    """Original and translated ticks for the same mix of paths."""
-    kinds = one.original.keys() & one.translated.keys()
+def _totals(rounds: Sequence[Round], side: Side, shares: dict[Kind, float]) -> tuple[float, float]:
+    """The original's ticks and that side's, for the same mix of paths."""
+    before, after = _means(rounds, Side.ORIGINAL), _means(rounds, side)
+    kinds = before.keys() & after.keys() & shares.keys()
     return (
-        sum(shares[kind] * one.original[kind] for kind in kinds),
-        sum(shares[kind] * one.translated[kind] for kind in kinds),
+        sum(shares[kind] * before[kind] for kind in kinds),
+        sum(shares[kind] * after[kind] for kind in kinds),
     )
 
 
 def _path_timings(
-    rounds: list[_Round], translated: list[Sample], describe: Callable[[int], str]
+    rounds: Sequence[Round], translated: list[Sample], describe: Callable[[int], str]
 ) -> list[PathTiming]:
-    timings = []
-    for kind, samples in _by_kind(translated).items():
-        both = [one for one in rounds if kind in one.original and kind in one.translated]
-        if both:
-            timing = PathTiming(
-                start=describe(kind[0]),
-                end=describe(kind[1]),
-                share=len(samples) / len(translated),
-                original_ticks=median(one.original[kind] for one in both),
-                translated_ticks=median(one.translated[kind] for one in both),
-                lookups=fmean(sample.lookups for sample in samples),
-            )
-            timings.append(timing)
+    before, after = _means(rounds, Side.ORIGINAL), _means(rounds, Side.TRANSLATED)
+    timings = [
+        PathTiming(
+            start=describe(kind[0]),
+            end=describe(kind[1]),
+            share=len(samples) / len(translated),
+            original_ticks=before[kind],
+            translated_ticks=after[kind],
+            lookups=fmean(sample.lookups for sample in samples),
+        )
+        for kind, samples in _by_kind(translated).items()
+        if kind in before and kind in after
+    ]
     return sorted(timings, key=lambda timing: -timing.share * timing.original_ticks)
 
 
-def time_paths(subject: Subject, round_count: int) -> Timing:
-    """The subject's optimised image must be loaded."""
-    describe = subject.paths.tiers.snapshot.describe
-    order = Random(0)
-    rounds, translated = [], []
-    for _ in range(round_count):
-        batches = {mode: subject.run_batch(mode) for mode in order.sample(list(Mode), len(Mode))}
-        rounds.append(_round(batches))
-        translated += batches[Mode.TRANSLATED]
-
+def summarise(rounds: Sequence[Round], describe: Callable[[int], str]) -> Timing:
+    translated = [sample for one in rounds for sample in one[Side.TRANSLATED].samples]
     shares = {kind: len(some) / len(translated) for kind, some in _by_kind(translated).items()}
-    totals = [_totals(one, shares) for one in rounds]
-    low, ratio, high = quantiles([after / before for before, after in totals], method="inclusive")
+
+    def ratio(some: Sequence[Round], side: Side = Side.TRANSLATED) -> float:
+        before, after = _totals(some, side, shares)
+        return after / before
+
+    low, _, high = quantiles([ratio([one]) for one in rounds], method="inclusive")
+    batches = [batch for one in rounds for batch in one.values()]
     hand_backs = Counter((s.exit_reason, s.exit_ip) for s in translated if s.handed_back)
     return Timing(
-        ratio=ratio,
+        ratio=ratio(rounds),
+        control=ratio(rounds, Side.CONTROL),
         ratio_quartiles=(low, high),
-        original_ticks=median(before for before, _ in totals),
-        overhead_ticks=(
-            median(one.original_overhead for one in rounds),
-            median(one.translated_overhead for one in rounds),
-        ),
+        switched_share=1 - sum(len(b.timed) for b in batches) / sum(len(b.warm) for b in batches),
+        original_ticks=_totals(rounds, Side.TRANSLATED, shares)[0],
+        overhead_ticks=(_overhead(rounds, Side.ORIGINAL), _overhead(rounds, Side.TRANSLATED)),
         completed_share=1 - hand_backs.total() / len(translated),
         lookups=fmean(sample.lookups for sample in translated),
         traced_blocks=fmean(sample.traced for sample in translated),
@@ -139,3 +156,24 @@ def time_paths(subject: Subject, round_count: int) -> Timing:
         },
         paths=_path_timings(rounds, translated, describe),
     )
+
+
+def _switches(subject: Subject) -> int:
+    status = procfs.status(subject.paths.process.thread)
+    return int(status["voluntary_ctxt_switches"]) + int(status["nonvoluntary_ctxt_switches"])
+
+
+def _run(subject: Subject, side: Side) -> Batch:
+    before = _switches(subject)
+    samples = subject.run_batch(_MODES[side])
+    return Batch(samples, _switches(subject) - before)
+
+
+def time_paths(subject: Subject, round_count: int) -> Timing:
+    """The subject's optimised image must be loaded."""
+    order = Random(0)
+    rounds = [
+        {side: _run(subject, side) for side in order.sample(list(Side), len(Side))}
+        for _ in range(round_count)
+    ]
+    return summarise(rounds, subject.paths.tiers.snapshot.describe)
