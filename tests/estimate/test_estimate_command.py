@@ -11,10 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from ub_daemon.estimate import procfs
+from ub_daemon.estimate import native, procfs
+from ub_daemon.estimate.perf import Sample
 from ub_daemon.sources import source_folder
 
 ESTIMATE = [sys.executable, "-m", "ub_daemon", "estimate"]
+GETPID, PRCTL = 39, 157
 GO_SERVER = """
 package main
 import ("fmt"; "net"; "net/http")
@@ -86,6 +88,21 @@ def test_a_program_that_only_computes_gains_nothing(subject, spawn):
     assert (answer["syscalls"], answer["gain_percent"]) == (0, 0)
 
 
+def test_a_sample_shows_why_its_syscall_would_stay_native(subject, spawn):
+    pid = wait_for_exec(spawn(subject, "generated", "0").pid, subject)
+    own, generated = (m.start for m in procfs.code_mappings(pid) if not m.path.startswith("["))
+    code, after_the_call = native.Code(pid), generated + 9
+
+    def reason(number, ip, word):
+        return code.reason(Sample(number, ip, word.to_bytes(8, "little")))
+
+    assert reason(GETPID, own, own) is None
+    assert reason(PRCTL, own, own) == "prctl"
+    assert reason(GETPID, generated, own) == native.GENERATED
+    assert reason(GETPID, own, after_the_call) == native.GENERATED
+    assert reason(GETPID, own, generated + 100) is None  # a pointer, and no return address
+
+
 def test_brief_processes_gain_nothing_but_their_time_counts():
     answer = estimate("--", "sh", "-c", "for i in $(seq 400); do /bin/true; done")
     assert answer["gain_percent"] < 2
@@ -116,15 +133,15 @@ def test_a_running_process_is_never_stopped_signalled_or_written(subject, spawn,
 
 def test_an_orphan_of_the_command_is_not_adopted():
     script = "(sleep 0.5 >/dev/null & echo $!) | { read -r pid; sleep 0.1; cat /proc/$pid/stat; }"
-    native = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
-    assert run("--", "sh", "-c", script).stdout.split()[3] == native.stdout.split()[3]
+    alone = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
+    assert run("--", "sh", "-c", script).stdout.split()[3] == alone.stdout.split()[3]
 
 
 def test_the_command_runs_once_with_its_input_environment_and_status(tmp_path):
     script = f"echo run >>{tmp_path}/runs; cat; env | sort; exit 7"
     result = run("--", "sh", "-c", script, input="in\n")
-    native = subprocess.run(["sh", "-c", "env | sort"], capture_output=True, text=True)
-    assert (result.returncode, result.stdout) == (7, f"in\n{native.stdout}")
+    alone = subprocess.run(["sh", "-c", "env | sort"], capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (7, f"in\n{alone.stdout}")
     assert (tmp_path / "runs").read_text() == "run\n"
 
 

@@ -34,7 +34,7 @@ def native_share(answer, reason):
     return answer["native_syscalls"].get(reason, 0) / answer["syscalls"]
 
 
-@pytest.mark.soak_on("6.12")
+@pytest.mark.soak
 def test_perf_shows_which_syscalls_would_stay_native(guest, subject):
     kinds = ("ask", "unchained", "generated")
     plain, unchained, generated = estimates(guest, *(f"{subject} {kind} 0" for kind in kinds))

@@ -1,5 +1,6 @@
 """A process and its descendants, as /proc shows them from one look to the next."""
 
+import os
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
@@ -36,7 +37,7 @@ class Family:
     def __init__(self, pid: int) -> None:
         self.threads: dict[ThreadKey, Thread] = {}
         self.refused_ns: Counter[int] = Counter()  # the whole CPU time of threads closed to us
-        self._started = {pid: procfs.process_stat(pid).started}
+        self._started: dict[int, int | None] = {pid: None}
         self._family_ns = 0
         self._code: dict[int, Code] = {}
 
@@ -50,13 +51,13 @@ class Family:
             pid = waiting.pop()
             with suppress(*GONE, PermissionError):  # hidepid
                 stat = procfs.process_stat(pid)
-                if pid in self._started or known.get(pid, stat.started) != stat.started:
+                if pid in self._started or known.get(pid) not in (None, stat.started):
                     continue
                 self._started[pid] = stat.started
                 family_ns += stat.family_ns
                 for tid in procfs.threads(pid):
                     with suppress(*GONE):
-                        waiting += procfs.children(tid)
+                        waiting += set(procfs.children(tid)) - {os.getpid()}
                         self._look_at(pid, tid, before, stretch, elapsed_ns)
         for key, ended in before.items():
             if key not in self.threads:  # and so its last turn goes with its last time

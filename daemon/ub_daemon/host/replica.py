@@ -10,7 +10,7 @@ from ub_daemon.host.checks import Host
 
 # What a bypassed syscall runs in place of its transition, without the guards: a warm `getppid`
 # with ubypass, less one without, plus a transition. tests/estimate holds it to the lab's count.
-RUN_LOOP_INSTRUCTIONS = 97
+RUN_LOOP_INSTRUCTIONS = 90
 SCRATCH_BYTES = 32
 
 _code = bytes.fromhex
