@@ -79,6 +79,8 @@ def test_only_bypassed_transitions_are_saved():
             "+19.4 points",
             "+112.9%",
             "-5.2 points",
+            "",
+            "",
         ]
     ]
 
@@ -128,6 +130,18 @@ def test_the_hosts_projection_stands_on_its_own_times(server_row):
     gain = projected_gain(results, server_row, EAGER, host)
     assert gain.mean == pytest.approx(percent(8000, 2 * (400 - 120) - 184 / 2 - 0.25 * 4000))
     assert gain.bounds.low == pytest.approx(percent(8000, 2 * (300 - 150) - 184 - 0.25 * 4000))
+
+
+def test_a_case_that_waits_for_memory_shows_in_its_own_pace():
+    """Its 2,000 instructions take 3,000 cycles on the host, and not the paper's 1,000."""
+    runs = [sample(STOCK, 2192), sample(EAGER, 2100, syscalls=1, bypassed=1)]
+    row = Row("packets", True, "plain", "128 B", 2 * runs)
+    results = results_of(row)
+    times = {"stock_ns": 1600, "transition_ns": 100, "run_loop_ns": 50, "getppid_ns": 130}
+    case = {"experiment": "packets", "series": "plain", "label": "128 B", "user_share": 0}
+    results.host_timings = [HostTiming(**case, **{key: [ns, ns] for key, ns in times.items()})]
+    pace, gain = projection.at_the_hosts_pace(results, row)
+    assert (pace.middle, gain.mean) == pytest.approx((1.5, percent(3000 + 992, 992 - 100)))
 
 
 def test_the_demos_price_is_the_papers_in_the_labs_unit():

@@ -26,7 +26,7 @@ FORMULA = (
     "E  instructions for a transition in the lab",
     "T  time for a transition: timed on the host by turns with C, or the paper's",
     "L  time for the run loop: a replica with the host's guards, timed likewise. On the paper's",
-    "   machine it is its instructions at c, with no guards, as in the paper's own module",
+    "   machine it is its instructions at c, with no guards, which only a real CPU can time",
     "b  syscalls bypassed for an operation, in the lab",
     "A  further instructions that ubypass adds in the lab; for a server, outside translated code",
     "c  time for one of those, assumed",
@@ -131,13 +131,14 @@ def papers_cycles_per_instruction() -> Range:
     return Range(min(found), fmean(found), max(found))
 
 
-def _papers_stock_ns(instructions: float, syscalls: float) -> Range:
-    cycles = papers_cycles_per_instruction().times(max(instructions, 1))
+def _papers_stock_ns(instructions: float, syscalls: float, pace: Range | None = None) -> Range:
+    cycles = (pace or papers_cycles_per_instruction()).times(max(instructions, 1))
     transitions = syscalls * published.SKYLAKE_KPTI_CYCLES
     return Range(*((some + transitions) / published.GHZ for some in cycles))
 
 
-def _on_papers_machine(counts: _Counts) -> Projected:
+def _on_papers_machine(counts: _Counts, pace: Range | None = None) -> Projected:
+    """`pace` replaces k."""
     instruction_ns = CYCLES_PER_INSTRUCTION.times(1 / published.GHZ)
     cpu = model.Cpu(
         transition_ns=Range.around(published.SKYLAKE_KPTI_CYCLES / published.GHZ),
@@ -145,8 +146,8 @@ def _on_papers_machine(counts: _Counts) -> Projected:
         most_saved=Range.around(1),  # C is built from T here, so the two cannot disagree
         instruction_ns=instruction_ns,
     )
-    stock_ns = _papers_stock_ns(counts.own_instructions, counts.syscalls)
-    return counts.gain(cpu, stock_ns, _papers_stock_ns(counts.user_instructions, 0).middle)
+    stock_ns = _papers_stock_ns(counts.own_instructions, counts.syscalls, pace)
+    return counts.gain(cpu, stock_ns, _papers_stock_ns(counts.user_instructions, 0, pace).middle)
 
 
 def _peer_on_papers_machine(row: Row, peer: Variant, lab_transition: int) -> Projected:
@@ -230,18 +231,38 @@ def slowdown(results: Results, row: Row) -> Range:
     return Range.around(ratio, ratio * results.silicon_margins.get(subject, 0))
 
 
+def _row_counts(results: Results, row: Row, variant: Variant, *, is_papers: bool) -> _Counts:
+    return _for_a_server(
+        _counts(row.of(Variant.STOCK), row.of(variant), results.machine(row.pti).transition_ns),
+        split(row, Variant.STOCK),
+        split(row, variant),
+        model.SLOWDOWN if is_papers and results.slow_pext else slowdown(results, row),
+    )
+
+
 def projected_gain(results: Results, row: Row, variant: Variant, cpu: Cpu) -> Projected | None:
     """None on the host for a case that was not timed there, and for io_uring and XDP."""
     lab_transition, is_papers = results.machine(row.pti).transition_ns, cpu.name == PAPERS_MACHINE
     if not variant.group:
         return _peer_on_papers_machine(row, variant, lab_transition) if is_papers else None
-    counts = _for_a_server(
-        _counts(row.of(Variant.STOCK), row.of(variant), lab_transition),
-        split(row, Variant.STOCK),
-        split(row, variant),
-        model.SLOWDOWN if is_papers and results.slow_pext else slowdown(results, row),
-    )
+    counts = _row_counts(results, row, variant, is_papers=is_papers)
     if is_papers:
         return _on_papers_machine(counts)
     timing = results.host_timing(row.experiment, row.series, row.label)
     return _on_host(counts, timing, results.host.system.mhz / 1000) if timing else None
+
+
+def at_the_hosts_pace(results: Results, row: Row) -> tuple[Range, Projected] | None:
+    """This case's own k, timed on the host, and the eager gain on the paper's machine at that k.
+
+    The paper gives one k for all cases, which cannot show those that wait for memory.
+    """
+    timing = results.host_timing(row.experiment, row.series, row.label)
+    if not timing or not timing.transition_ns:
+        return None
+    counts = _row_counts(results, row, Variant.EAGER, is_papers=True)
+    pairs = zip(timing.stock_ns, timing.transition_ns, strict=True)
+    own_ns = [stock - counts.syscalls * transition for stock, transition in pairs]
+    pace = interval(own_ns).bounds.at_least(0).times(results.host.system.mhz / 1000)
+    pace = pace.times(1 / max(counts.own_instructions, 1))
+    return pace, _on_papers_machine(counts, pace)
