@@ -13,6 +13,7 @@ from ub_daemon.host.checks import Host, check_cpu
 from ub_daemon.output import printable
 
 _FEWEST_NS = 10e6
+_FEWEST_SECONDS = 0.3  # of a command
 _IDLE_SHARE = 0.01
 _LARGE_NATIVE_SHARE = 0.3
 _SMALL_TRANSITION_SHARE = 0.01
@@ -82,7 +83,7 @@ class Answer:
     def _bar(self) -> Limit | None:
         """What would keep the program from gaining on any CPU."""
         totals = self._totals
-        if self.pid is None and self.seconds * 1e9 < 5 * _FEWEST_NS:
+        if self.pid is None and self.seconds < _FEWEST_SECONDS:
             return Limit("too_short", "it ended too soon to be measured, or to be accelerated")
         if self._is_idle:
             return Limit("idle", "it was all but idle, so this says little about it under load")
@@ -135,7 +136,7 @@ class Answer:
         verdict, again = self.verdict, f"and repeat `{self._again()}`"
         if self._cpu_is_unfit:
             return None
-        if self._is_idle and self.limit.key == "idle":
+        if self.limit.key == "idle":
             return Doubt("idle", "it had no work", f"put it under load, {again}")
         if verdict.advice is not Advice.INCONCLUSIVE:
             return None
