@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from math import hypot
+from math import expm1, hypot, log1p
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -70,8 +70,8 @@ def mean_ratio(timings: Iterable[Timing | Repeated]) -> float:
 
 def mean_margin(subjects: Sequence[Repeated]) -> float | None:
     """Of `mean_ratio`, for these very subjects."""
-    margins = [subject.margin for subject in subjects if subject.margin is not None]
-    return hypot(*margins) / len(margins) if len(margins) == len(subjects) else None
+    margins = [log1p(subject.margin) for subject in subjects if subject.margin is not None]
+    return expm1(hypot(*margins) / len(margins)) if len(margins) == len(subjects) else None
 
 
 def measure_translation(repeats: int = 3) -> TranslationFigures:
