@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from ub_daemon.output import share, table
-from ub_eval.evaluation.projection import PAPERS_MACHINE, project
+from ub_eval.evaluation.projection import PAPERS_MACHINE, papers_transition_in_the_lab, project
 from ub_eval.evaluation.published import SKYLAKE_KPTI_CYCLES
 from ub_eval.lab import LabConfig
 from ub_eval.measure.deployed import PackagedRedis
@@ -16,10 +16,6 @@ from ub_eval.measure.redis import RedisLoad
 from ub_eval.measure.sample import Sample, Variant, WrongRun
 from ub_eval.measure.server import Client, Load, Service, serving
 from ub_eval.measure.target import Target, lab
-
-# The emulator prices a ring transition at its instructions alone, far below any real CPU. This is
-# in cycles: an empty syscall has taken 1,400 ns on a Skylake with KPTI, IBRS and buffer clearing.
-TRANSITION_COST = 4000
 
 _DD_BLOCKS = 50_000
 _REDIS_LOAD = RedisLoad("GET", 64, 15_000)
@@ -116,12 +112,14 @@ def _server(target: Target, service: Service, process: str, load: Load, title: s
 def run(args: Namespace) -> int:
     _say("Booting the lab: Debian's kernel under QEMU, on a clock that counts instructions.")
     with lab(LabConfig(clock="instructions")) as target:
-        target.write("transition_ns", TRANSITION_COST)
+        # The emulator prices a ring transition at its instructions alone, far below any real CPU.
+        price = papers_transition_in_the_lab()
+        target.write("transition_ns", price)
         _say(
             f"Linux {target.system.kernel} with PTI; the programs are Debian's, unmodified.",
             "ubypass is in automatic mode, with a ring transition priced as on a KPTI machine:",
-            f"{TRANSITION_COST:,} cycles, as on Skylake with all of today's mitigations. The",
-            f"projections take only the {SKYLAKE_KPTI_CYCLES} cycles that the paper measured.",
+            f"the {SKYLAKE_KPTI_CYCLES} cycles that the paper measured, in which its CPU runs",
+            f"{price:,} instructions. The policy and the projections both use that price.",
         )
         _dd(target)
         title = f"redis-server under its unit's seccomp filter, {_REDIS_LOAD.requests:,} GETs a run"

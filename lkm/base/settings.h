@@ -16,10 +16,11 @@
 	X(timing, 0, 1, 0, "1 times every slice, at a cost") \
 	X(realtime, 0, 1, 0, "1 accelerates real-time threads too")
 
-/* And what the daemon writes. The default is the paper's. */
+/* And what the daemon writes. The defaults suit the paper's machine. */
 #define UB_SETTINGS(X) \
 	UB_TUNABLES(X) \
-	X(measured_transition_ns, 1, 1000000, 300, "what a ring transition costs here")
+	X(measured_transition_ns, 1, 1000000, 300, "what a ring transition costs here") \
+	X(measured_run_loop_ns, 1, 1000000, 110, "what a slice's run loop and guards cost here")
 
 #define UB_SETTING_FIELD(name, least, most, initial, meaning) u32 name;
 struct ub_settings {

@@ -20,9 +20,9 @@
 #define UB_COST_SCALE	16
 #define UB_MAX_COST	(1 << 29)
 
-/* What a ring transition costs here, and what the policy is to reckon with. */
+/* What a transition costs here, what the policy is to reckon with, and what a slice costs. */
 struct ub_prices {
-	__u32 measured_ns, assumed_ns;
+	__u32 measured_ns, assumed_ns, run_loop_ns;
 };
 
 /* What the clock does not show of a transition's price. It can be negative. */
@@ -33,7 +33,8 @@ static inline __s64 ub_surcharge_ns(struct ub_prices prices)
 
 static inline bool ub_prices_equal(struct ub_prices a, struct ub_prices b)
 {
-	return a.measured_ns == b.measured_ns && a.assumed_ns == b.assumed_ns;
+	return a.measured_ns == b.measured_ns && a.assumed_ns == b.assumed_ns &&
+	       a.run_loop_ns == b.run_loop_ns;
 }
 
 /* Costs that are not within a half of each other come from different workloads. */

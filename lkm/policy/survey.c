@@ -5,8 +5,7 @@
 #define LONGEST_PATH_NS		(0xffffffffU / MAX_PATHS)
 #define LEAST_PATHS		4
 
-/* Hopeful guesses: what the run loop takes for a syscall, and how much slower translated code is. */
-#define RUN_LOOP_NS		110
+/* A hopeful guess at how much slower translated code is. */
 #define SLOWDOWN_DIVISOR	16
 
 void ub_path_times_add(struct ub_path_times *times, __u64 ns, bool through_user_mode, bool unready)
@@ -26,7 +25,7 @@ static __s64 priced_mean(const struct ub_path_times *times, struct ub_prices pri
 
 static __s64 prospect_of_path(__s64 native_ns, struct ub_prices prices)
 {
-	__s64 loop_ns = min_t(__u32, RUN_LOOP_NS, prices.measured_ns / 2);
+	__s64 loop_ns = prices.run_loop_ns;
 	__s64 user_ns = max_t(__s64, native_ns - prices.measured_ns, 0);
 
 	/* A path that loses more is dropped, which costs the end of one chain and the start of one. */

@@ -35,7 +35,8 @@ static struct ub_prices prices(void)
 {
 	u32 measured = ub_setting(measured_transition_ns);
 
-	return (struct ub_prices){ measured, ub_setting(transition_ns) ?: measured };
+	return (struct ub_prices){ measured, ub_setting(transition_ns) ?: measured,
+				   ub_setting(measured_run_loop_ns) };
 }
 
 /* Called for one in so many syscalls of untracked threads. Says whether to track this one. */

@@ -36,6 +36,7 @@ def test_format_1_still_opens(tmp_path, capsys):
 
 def test_timings_on_the_host_add_its_column(document, tmp_path, capsys):
     case = {"experiment": "reads", "series": "", "label": "64 B", "user_share": 0}
+    case |= {"transition_ns": [350, 352], "run_loop_ns": [50, 52]}
     document["host_timings"] = [case | {"stock_ns": [900, 910], "getppid_ns": [400, 402]}]
     (tmp_path / "results.json").write_text(json.dumps(document))
     assert main(["eval", "report", str(tmp_path)]) == 0

@@ -78,7 +78,7 @@ def test_stock_runs_are_timed_on_the_host(native, monkeypatch, name):
     (timing,) = plan.time(name, [case])
     assert (timing.experiment, timing.series, timing.label) == (name, *case[:2])
     assert len(timing.stock_ns) == 2
-    assert min(timing.getppid_ns) > 0
+    assert len(timing.transition_ns) == len(timing.run_loop_ns) == 2
     assert (timing.user_share > 0) == (name == "redis")
 
 

@@ -33,8 +33,8 @@ def _fields(kind, names):
 class Process(Structure):
     _fields_ = (
         ("program", c_uint64),
-        *_fields(c_uint32, "measured price aftermath fragments traced_paths late_site late_paths"),
-        *_fields(c_uint32, "switched_off"),
+        *_fields(c_uint32, "measured price run_loop"),
+        *_fields(c_uint32, "aftermath fragments traced_paths late_site late_paths switched_off"),
     )
 
 
@@ -96,6 +96,7 @@ class Machine:
     def start(self, seed=1, **process):
         thread = Thread(self._library, self._library.new_thread(self._memory, seed))
         usual = {"program": seed, "measured": TRANSITION, "price": TRANSITION, "fragments": 3}
+        usual["run_loop"] = 110
         for name, value in (usual | process).items():
             setattr(thread.process, name, value)
         return thread

@@ -10,7 +10,6 @@ from pathlib import Path
 from ub_daemon import cli
 from ub_eval.bench.costs import LAB
 from ub_eval.bench.figure import Figure, slices_note
-from ub_eval.demo import TRANSITION_COST
 from ub_eval.measure.deployed import GoServer, Haproxy, PackagedRedis
 from ub_eval.measure.nginx import NginxLoad
 from ub_eval.measure.programs import program
@@ -19,6 +18,8 @@ from ub_eval.measure.sample import Variant, WrongRun
 from ub_eval.measure.server import Client, Load, Service, serving
 from ub_eval.measure.target import GUEST_CACHE, lab
 
+# An empty syscall has taken 1,400 ns on a Skylake with KPTI, IBRS and buffer clearing.
+_TRANSITION_UNDER_KPTI = 4000
 _ENOUGH_BYPASSED = 0.9
 _MOST_ROUNDS = 25
 
@@ -29,7 +30,7 @@ def _warm_up(service: Service, load: Load, translations: Path | None) -> Iterato
         lab(LAB, translations=translations) as target,
         serving(target, service, Variant.AUTOMATIC, Client()) as server,
     ):
-        target.write("transition_ns", TRANSITION_COST)
+        target.write("transition_ns", _TRANSITION_UNDER_KPTI)
         stock = server.measure(load, Variant.STOCK)
         before, busy_ns = target.daemon_ns(), 0
         for _ in range(_MOST_ROUNDS):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ub_eval.bench.figure import Figure
-from ub_eval.silicon.figures import mean_ratio, measure_subjects, measure_translation
+from ub_eval.silicon.figures import mean_margin, mean_ratio, measure_subjects, measure_translation
 from ub_eval.silicon.subjects import ROUTINES, SERVERS
 
 _LABEL = "translated over original time"
@@ -22,7 +22,9 @@ def silicon() -> Iterator[Figure]:
     routines = {name: measured[name] for name in ROUTINES}
     mean = mean_ratio(routines.values())
     capped = [name for name, routine in routines.items() if not routine.precise]
-    note = f"geometric; the time cap stopped {', '.join(capped)}" if capped else "geometric"
+    margin = mean_margin(list(routines.values()))
+    note = "geometric" if margin is None else f"geometric, ±{margin:.1%}"
+    note += f"; the time cap stopped {', '.join(capped)}" if capped else ""
     yield Figure(f"{_LABEL}, libc routines: mean", "silicon", mean, "x", at_most=1.15, note=note)
     name, worst = max(routines.items(), key=lambda item: item[1].ratio)
     label, note = f"{_LABEL}, libc routines: worst", f"{name}, {worst.describe_interval()}"

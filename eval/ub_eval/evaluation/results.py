@@ -74,7 +74,7 @@ class Row:
 
 @dataclass(frozen=True, kw_only=True)
 class HostTiming:
-    """A case run stock on the host: CPU time for an operation, and for `getppid` just after."""
+    """A case run stock on the host: CPU time for an operation, and the CPU's costs just after."""
 
     experiment: str
     series: str
@@ -82,10 +82,16 @@ class HostTiming:
     stock_ns: list[float]
     getppid_ns: list[float]
     user_share: float  # only for a server
+    # Without these, the host has no projection.
+    transition_ns: list[float] = field(default_factory=list)
+    run_loop_ns: list[float] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not len(self.stock_ns) == len(self.getppid_ns) > 1 or min(self.stock_ns) <= 0:
             raise ValueError("a host timing needs two or more pairs of times")
+        lengths = {len(self.transition_ns), len(self.run_loop_ns)}
+        if lengths not in ({0}, {len(self.stock_ns)}) or min(self.getppid_ns) <= 0:
+            raise ValueError("a host timing needs the CPU's three costs together")
 
 
 @dataclass(frozen=True)
@@ -107,6 +113,7 @@ class Results:
     # Measured on the host. None until then; `ipc` is empty if it has no counters.
     silicon: dict[str, float] = field(default_factory=dict)
     silicon_margins: dict[str, float] = field(default_factory=dict)  # as shares of the ratios
+    slow_pext: bool = False  # the ratios then say nothing about other CPUs
     host_timings: list[HostTiming] = field(default_factory=list)
     path_lengths: dict[str, list[int]] | None = None
     ipc: list[IpcPoint] | None = None

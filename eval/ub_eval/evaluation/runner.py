@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ub_daemon import __version__
 from ub_daemon.errors import UsageError, UserError
+from ub_daemon.host.checks import Host
 from ub_daemon.host.transition import measure_transition_ns
 from ub_daemon.module.sysfs import Module
 from ub_daemon.output import notice, printable
@@ -47,6 +48,7 @@ def _begin(path: Path, options: Options, this_host: Target) -> Results:
             commit=_commit(),
             options=options,
             host=Machine(this_host.system, measure_transition_ns()),
+            slow_pext=Host().has_slow_pext,
         )
     results, system = load(path), this_host.system
     for what, stored, present in (

@@ -5,7 +5,6 @@ from functools import partial
 from statistics import fmean, median
 from typing import NamedTuple
 
-from ub_daemon.estimate import costs as our_costs
 from ub_daemon.estimate.range import Range
 from ub_eval.evaluation import projection, published
 from ub_eval.evaluation.analysis import costs, measured_gain, split
@@ -137,7 +136,7 @@ def projection_inputs(results: Results) -> Table:
         *(["", "", line] for line in _mitigations(results.host)),
         [f"T, {skylake.name}", f"{skylake.transition_cycles:,} cycles", f"at {published.GHZ} GHz"],
         ["k", papers_k, "; ".join(published.STOCK_TIMINGS)],
-        ["c", f"{_with_bounds(our_costs.CYCLES_PER_INSTRUCTION, 'g')} cycles", "assumed"],
+        ["c", f"{_with_bounds(projection.CYCLES_PER_INSTRUCTION, 'g')} cycles", "assumed"],
         *(
             [f"E, {pti_label(m.system.pti)}", f"{m.transition_ns}", "[instructions]"]
             for m in counted
@@ -157,12 +156,14 @@ def host_timings(results: Results) -> Table:
         [
             " ".join(filter(None, (timing.experiment, timing.series, timing.label))),
             interval(timing.stock_ns).as_number(),
-            _with_bounds(projection.host_transition_ns(timing, ghz), ",.0f"),
+            _with_bounds(cpu.transition_ns, ",.0f"),
+            _with_bounds(cpu.run_loop_ns, ",.0f"),
             f"{timing.user_share:.0%}" if timing.user_share else "",
         ]
         for timing in results.host_timings
+        if (cpu := projection.host_cpu(timing, ghz))
     ]
-    header = ["case", "C [ns, hardware]", "T [ns, hardware]", "in user mode"]
+    header = ["case", "C [ns, hardware]", "T [ns, hardware]", "L [ns, silicon]", "in user mode"]
     return Table(f"Stock on the host, {cpus(results)[1].name}", header, body)
 
 
@@ -183,9 +184,14 @@ def model_check(results: Results) -> Table:
                 cells = [f"{name} {row.name}", _percent(on_host), ours.as_percent()]
                 for theirs in papers:
                     cells += [_span(*theirs), _distance(ours.mean, theirs)]
+                paced = projection.at_the_hosts_pace(results, row)
+                cells += (
+                    [_with_bounds(paced[0], ".2f"), paced[1].as_percent()] if paced else ["", ""]
+                )
                 body.append(cells)
     header = ["case", *(f"eager [projected, {cpu.name}]" for cpu in (host, skylake))]
     header += ["the paper's, VM [hardware]", "off by", "the paper's, physical [hardware]", "off by"]
+    header += ["k on the host [hardware]", "eager at that k [projected]"]
     return Table("Projections against the paper's measured gains, with KPTI", header, body)
 
 

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Calls one libc routine from a loop, with a syscall after each pass, until it is killed. Lengths
- * are spread evenly over the octaves from 8 to 1023 bytes, at any alignment. Every pass must give
- * the result of the first, which runs before anything is translated.
+ * are spread evenly over the octaves from 8 to 1023 bytes, at any alignment. They are drawn afresh
+ * when the first byte of the file $UB_SILICON_SEED changes. Every pass must give the result of the
+ * first with those inputs, which the controller runs untranslated.
  */
 #define _GNU_SOURCE
 #include <err.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,9 +30,9 @@ static struct item {
 static char target[ROOM + CALLS];
 static int unsorted[SORTED];
 
-static void prepare(void)
+static void prepare(unsigned int seed)
 {
-	srand(1);
+	srand(seed);
 	for (int i = 0; i < CALLS; i++) {
 		struct item *item = &items[i];
 		size_t octave = SHORTEST << i % OCTAVES;
@@ -109,22 +112,29 @@ static const struct routine {
 	ROUTINE(strcmp), ROUTINE(strtol), ROUTINE(snprintf), ROUTINE(malloc), ROUTINE(qsort),
 };
 
-static _Noreturn void repeat(const struct routine *routine)
+static _Noreturn void repeat(const struct routine *routine, const volatile char *seed)
 {
-	size_t expected = routine->loop();
-
 	for (;;) {
-		syscall(SYS_getppid);
-		if (routine->loop() != expected)
-			errx(1, "%s gave a wrong result", routine->name);
+		char drawn = *seed;
+
+		prepare(drawn);
+		for (size_t expected = routine->loop(); *seed == drawn;) {
+			syscall(SYS_getppid);
+			if (routine->loop() != expected)
+				errx(1, "%s gave a wrong result", routine->name);
+		}
 	}
 }
 
 int main(int argc, char **argv)
 {
-	prepare();
+	int file = open(getenv("UB_SILICON_SEED") ?: "", O_RDONLY);
+	const char *seed = mmap(NULL, 1, PROT_READ, MAP_SHARED, file, 0);
+
+	if (seed == MAP_FAILED)
+		errx(2, "$UB_SILICON_SEED must name a file");
 	for (size_t i = 0; i < sizeof(routines) / sizeof(*routines); i++)
 		if (argc == 2 && !strcmp(argv[1], routines[i].name))
-			repeat(&routines[i]);
+			repeat(&routines[i], seed);
 	errx(2, "usage: routines NAME");
 }
