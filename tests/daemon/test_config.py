@@ -89,7 +89,7 @@ def test_defaults(file, monkeypatch):
         (b"\n\n[deny\n", "line 3"),
         (b"[log]\nlevel = 'x'\nlevel = 'y'\n", "line 3"),
         (b"[log]\nlevel = 'warn'", "did you mean warning?"),
-        (b"[tunables]\nbudget = 1", "tunables.budget takes a whole number from 4096 to 524288"),
+        (b"[tunables]\nbudget = 1", "tunables.budget takes a whole number from 4096 to 1073741824"),
         (b"[tunables]\nchain_limit = true", "not True"),
         (b"[tunables]\nchain_limit = '8'", "not '8'"),
         (b"[deny]\nusers = ['nobdy']", "deny.users names 'nobdy', which is not a user"),

@@ -32,7 +32,7 @@ def test_the_manual_has_each_command_and_its_options(name, capsys):
     ("arguments", "status", "message"),
     [
         (["status", "--bogus"], 2, "unrecognized arguments: --bogus"),
-        (["start", "--budget=5"], 2, "from 4096 to 524288, not 5"),
+        (["start", "--budget=5"], 2, "from 4096 to 1073741824, not 5"),
         (["start", "--config=/no/such.toml"], 1, "cannot read /no/such.toml"),
         (["explain", "abc"], 2, "invalid int value"),
         (["explain", "99999999"], 1, "there is no process 99999999"),

@@ -22,7 +22,7 @@ except PermissionError:
         ("socket.socketpair()", "refused\n"),
         ("os.execv('/bin/true', ['true'])", "refused\n"),
         ("os.kill(os.getpid(), 0)", "refused\n"),
-        ("os.close(os.dup(1))", ""),
+        ("bytearray(1 << 20)", ""),
     ],
 )
 def test_only_what_translation_needs_is_allowed(action, said):

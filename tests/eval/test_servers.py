@@ -60,7 +60,7 @@ def test_a_lost_redis_request_is_noticed(native):
 
     with (
         serving(native, Redis(), STOCK, Client()) as server,
-        pytest.raises(WrongRun, match=r"replied \[':499'"),
+        pytest.raises(WrongRun, match=r"replied \['\+OK', ':499'"),
     ):
         server.measure(LosesOne("LPUSH", 8, 500), STOCK)
 

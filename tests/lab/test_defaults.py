@@ -19,6 +19,7 @@ from in_guest import (
 
 from ub_daemon.worker.protocol import WORKER_ID
 
+BARE = ("-static", "-nostdlib")
 one_kernel = pytest.mark.parametrize("guest", ["6.1"], indirect=True)
 
 
@@ -97,7 +98,7 @@ def test_workers_have_their_own_account_and_see_no_file(guest, compile_c):
 def test_an_nmi_returns_into_a_slice_by_clearing_the_buffers(boot, compile_c):
     guest = boot(cpu="Skylake-Server")
     turn = "mov $110,%eax; syscall; mov $9999,%ecx; 1: dec %ecx; jnz 1b"
-    spinner = compile_c(f'int main(void) {{ for (;;) asm("{turn}"); }}', "-static")
+    spinner = compile_c(f'void _start(void) {{ for (;;) asm("{turn}"); }}', *BARE)
     with running(guest, f"taskset 2 {spinner}", "eager") as pid:
         wait_for_calls(guest, pid, 5000)
 
@@ -117,7 +118,7 @@ def test_raising_lockdown_switches_it_off(boot, compile_c):
     try:
         assert run_watched(guest, f"{build_caller(compile_c)} c").counts["bypassed"] > 490
         shell(guest, "mount -t securityfs none /sys/kernel/security || true")
-        shell(guest, "echo integrity >/sys/kernel/security/lockdown")
+        shell(guest, "echo confidentiality >/sys/kernel/security/lockdown")
         wait_until(lambda: shell(guest, f"cat {SYSFS}/enabled") == "0\n", "it to switch off")
         assert "not permitted" in guest.run(f"/bin/echo 1 >{SYSFS}/enabled").stderr
     finally:

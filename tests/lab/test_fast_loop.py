@@ -1,7 +1,7 @@
 """The threads that stay in the fast loop, which starts no slice of its own for a syscall."""
 
 import pytest
-from in_guest import build_caller, run_watched, shell
+from in_guest import SYSFS, build_caller, run_watched, shell, switched_off
 
 from ub_eval.measure.programs import program
 
@@ -22,7 +22,13 @@ def loop(compile_c):
 
 
 def test_under_a_filter(guest, loop):
-    check_fast(guest, f"{program('tools/filtered')} deny reboot,swapon {loop}")
+    # The filter's maker is left native, which spares translating it.
+    start = f"{program('tools/filtered')} deny reboot,swapon {loop.replace(' ', ' r')}"
+    script = f"""
+        {{ until grep -qx caller /proc/[0-9]*/comm; do :; done; echo 1 >{SYSFS}/enabled; echo; }} |
+        {start}"""
+    with switched_off(guest):
+        check_fast(guest, script)
 
 
 @pytest.mark.parametrize("event", ["syscalls/sys_enter_execve", "raw_syscalls"])
@@ -55,19 +61,21 @@ def test_tracepoints_see_what_they_see_natively(guest, compile_c):
 @pytest.mark.parametrize(
     "turn",
     [
-        "syscall(numbers[i % 3]);",
-        "getppid(); for (int j = 0; j < 8; j++) sum = functions[(i * 7 + j * j) % 4](sum);",
+        "call(numbers[i % 3]);",
+        "call(110); for (int j = 0; j < 8; j++) sum = functions[(i * 7 + j * j) % 4](sum);",
     ],
     ids=["shared site", "indirect calls"],
 )
 @pytest.mark.soak_on("6.12")
 def test_whatever_the_code_between_syscalls(guest, compile_c, turn):
     source = f"""
-#include <unistd.h>
+static void call(long number) {{
+    asm volatile("syscall" : "+a"(number) : "D"(0) : "rcx", "r11", "memory");
+}}
 #define ADD(n) long add_##n(long sum) {{ return sum + n; }}
 ADD(1) ADD(2) ADD(3) ADD(4)
 long (*volatile functions[])(long) = {{ add_1, add_2, add_3, add_4 }};
 volatile long numbers[] = {{ 102, 104, 110 }}, sum;
-int main(void) {{ for (int i = 0; i < {CALLS}; i++) {{ {turn} }} }}
+void _start(void) {{ for (int i = 0; i < {CALLS}; i++) {{ {turn} }} call(231); }}
 """
-    check_fast(guest, str(compile_c(source, "-static")))
+    check_fast(guest, str(compile_c(source, "-static", "-nostdlib")))

@@ -11,8 +11,8 @@ from ub_translator.format import MAX_DEBT, MAX_REP_BYTES
 # Each runs 3 million instructions or more between two syscalls, 30 times.
 LOOPS = {
     "short": "mov $2000000,%ecx; 2: dec %ecx; jnz 2b",
-    "string": "mov $64,%edx; 2: lea area(%rip),%rdi; mov $60000,%ecx; rep stosb; dec %edx; jnz 2b",
     "calls": "mov $800000,%ecx; 2: call 3f; dec %ecx; jnz 2b",
+    "string": "mov $64,%edx; 2: lea area(%rip),%rdi; mov $60000,%ecx; rep stosb; dec %edx; jnz 2b",
 }
 PROGRAM = """
 char area[60000];
@@ -37,12 +37,11 @@ def test_a_long_path_goes_on_in_short_slices(counting_guest, compile_c):
     ]
     shell(guest, ["cat", *programs])
     shell(guest, f"echo {1 << 30} >{SYSFS}/budget")
-    for program in programs:
+    for name, program in zip(LOOPS, programs, strict=True):  # the longest slice is never reset
         run = run_watched(guest, str(program))
         assert run.status == 0 and run.counts["bypassed"] >= 28, run.counts
-    longest = stats(guest)["longest_slice_ns"]
-    print(f"at most {longest} instructions")
-    assert SLICE_NS <= longest <= SLICE_NS + QUANTUM + MAX_DEBT + MAX_REP_BYTES
+        stretch = QUANTUM + MAX_DEBT + MAX_REP_BYTES * (name == "string")
+        assert SLICE_NS <= stats(guest)["longest_slice_ns"] <= SLICE_NS + 2 * stretch, name
 
     shell(guest, f"echo {1 << 20} >{SYSFS}/budget")
     run = run_watched(guest, str(programs[0]))

@@ -1,15 +1,17 @@
 """When and where a signal from another CPU is handled."""
 
 import pytest
-from in_guest import PROGRAMS, run_watched
+from in_guest import PROGRAMS, SYSFS, run_watched, switched_off
 
 
 @pytest.fixture
 def count(guest, compile_c):
     def of_100_signals(case):
-        run = run_watched(guest, f"{compile_c(PROGRAMS / 'signalled.c', '-static')} {case}")
-        assert run.status == 0 and run.counts["bypassed"] > 4000, run
-        return int(run.output)
+        program = compile_c(PROGRAMS / "signalled.c", "-static")
+        with switched_off(guest):
+            run = run_watched(guest, f"{program} {case} {SYSFS}/enabled")
+        assert run.status <= 100 and run.counts["bypassed"] > 4000, run
+        return run.status
 
     return of_100_signals
 

@@ -3,7 +3,6 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
 from ub_daemon import runtime
@@ -11,9 +10,7 @@ from ub_daemon.config import Config
 from ub_daemon.errors import NOT_IN_ORDER
 from ub_daemon.module.gain import briefly, in_full
 from ub_daemon.module.sysfs import HotSyscall, Module
-from ub_daemon.observe.services import Service, add_up
 from ub_daemon.observe.snapshot import failures, take_snapshot, warnings
-from ub_daemon.observe.tracked import read_all_tracked
 from ub_daemon.output import add_json_flag, left_out, print_json, printable, share, table
 from ub_translator.format import ExitReason
 
@@ -81,14 +78,22 @@ def _exits(counts: dict[str, int]) -> list[str]:
     return ["", *table(["HAND-BACK", ">COUNT", "MEANING"], rows)] if rows else []
 
 
-def _services(services: list[Service] | None) -> list[str]:
+def _read_services(module: Module) -> list[dict[str, Any]]:
+    # These are slow to import, and only root needs them.
+    from ub_daemon.observe.services import add_up
+    from ub_daemon.observe.tracked import read_all_tracked
+
+    return list(map(vars, add_up(read_all_tracked(module))))
+
+
+def _services(services: list[dict[str, Any]] | None) -> list[str]:
     rows = [
         (
-            one.name,
-            one.state,
-            f"{one.syscalls:,}",
-            share(one.bypassed, one.syscalls),
-            briefly(one.gain),
+            one["name"],
+            one["state"],
+            f"{one['syscalls']:,}",
+            share(one["bypassed"], one["syscalls"]),
+            briefly(one["gain"]),
         )
         for one in services or ()
     ]
@@ -121,13 +126,12 @@ def run(args: Namespace) -> int:
     runtime.require_current(module)
     snapshot = take_snapshot(module)
     sites = module.hot_syscalls() if snapshot["loaded"] and os.geteuid() == 0 else None
-    services = None if sites is None else add_up(read_all_tracked(module))
+    services = None if sites is None else _read_services(module)
     unmatched = _unmatched_rules() if snapshot["daemon"] and os.geteuid() == 0 else None
     if args.json:
         rows = None if sites is None else [site._asdict() for site in sites]
-        groups = None if services is None else list(map(asdict, services))
         print_json(
-            snapshot | {"hot_syscalls": rows, "services": groups, "unmatched_rules": unmatched}
+            snapshot | {"hot_syscalls": rows, "services": services, "unmatched_rules": unmatched}
         )
     elif snapshot["loaded"]:
         print(

@@ -1,14 +1,15 @@
 /*
- * A thread on another CPU sends ROUNDS signals, one at a time. It prints how many of them
+ * signalled CASE SWITCH writes 1 to SWITCH once it has started up. A thread on another CPU then
+ * sends ROUNDS signals, one at a time. The exit status is how many of them
  *   first:  interrupted a poll that began well after they were sent;
  *   spread: landed in a loop where most of the time is spent.
  */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -16,7 +17,7 @@
 
 #define ROUNDS 100
 
-static volatile int sent, done, found;
+static volatile int is_warm, sent, done, found;
 extern const char work_start[], work_end[];
 
 static inline __attribute__((always_inline)) long call(long number)
@@ -38,7 +39,7 @@ static void *sender(void *unused)
 	for (; sent < ROUNDS; sent++) {
 		do
 			usleep(1500);
-		while (done < sent);
+		while (!is_warm || done < sent);
 		tgkill(getpid(), getpid(), SIGUSR1);
 	}
 	return unused;
@@ -77,7 +78,7 @@ static __attribute__((noipa)) void work(void)
 
 int main(int count, char **words)
 {
-	void (*turn)(void) = strcmp(words[count - 1], "first") ? work : poll_once_sent;
+	void (*turn)(void) = strcmp(words[1], "first") ? work : poll_once_sent;
 	struct sigaction noting = { .sa_sigaction = note_place, .sa_flags = SA_SIGINFO };
 	pthread_t thread;
 
@@ -86,11 +87,13 @@ int main(int count, char **words)
 	else
 		signal(SIGUSR1, do_nothing);
 	move_to(0);
+	pthread_create(&thread, NULL, sender, NULL);
+	if (write(open(words[count - 1], O_WRONLY), "1", 1) != 1)
+		return ROUNDS + 1;
 	for (int warming = 0; warming < 4000; warming++)
 		turn();
-	pthread_create(&thread, NULL, sender, NULL);
+	is_warm = 1;
 	while (done < ROUNDS)
 		turn();
-	printf("%d\n", found);
-	return 0;
+	_exit(found);
 }
