@@ -14,9 +14,8 @@
 static const char *platform_objection(void)
 {
 	if (!boot_cpu_has(X86_FEATURE_BMI1) || !boot_cpu_has(X86_FEATURE_BMI2) ||
-	    !boot_cpu_has(X86_FEATURE_ADX) || !boot_cpu_has(X86_FEATURE_MOVBE) ||
-	    !boot_cpu_has(X86_FEATURE_LAHF_LM))
-		return "this CPU lacks one of BMI1, BMI2, ADX, MOVBE and LAHF";
+	    !boot_cpu_has(X86_FEATURE_MOVBE) || !boot_cpu_has(X86_FEATURE_LAHF_LM))
+		return "this CPU lacks one of BMI1, BMI2, MOVBE and LAHF";
 	if (boot_cpu_has(X86_FEATURE_XENPV))
 		return "a Xen PV kernel does not run in ring 0";
 	if (cc_platform_has(CC_ATTR_GUEST_MEM_ENCRYPT))

@@ -42,7 +42,7 @@ GUARANTEED = {
     getattr(CpuidFeature, name)
     for name in (
         *("INTEL8086", "INTEL186", "INTEL386", "INTEL486", "X64"),
-        *("CMOV", "CX8", "TSC", "PAUSE", "BMI1", "BMI2", "ADX"),
+        *("CMOV", "CX8", "TSC", "PAUSE", "BMI1", "BMI2"),
     )
 }
 IMMEDIATE_SIZES = {

@@ -685,10 +685,10 @@
 { KEY(LEGACY, 2, 0xf1, PF2), REG | MEM | TRAPS, 0x01, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_ZERO_EXTEND }, /* crc32 */
 { KEY(LEGACY, 2, 0xf1, PF2), REG | MEM | TRAPS, 0x10, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_OTHER }, /* crc32 */
 { KEY(LEGACY, 2, 0xf1, P66 | PF2), REG | MEM | TRAPS, 0x01, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_ZERO_EXTEND }, /* crc32 */
-{ KEY(LEGACY, 2, 0xf6, P66), REG | MEM, 0x01, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_ZERO_EXTEND }, /* adcx */
-{ KEY(LEGACY, 2, 0xf6, P66), REG | MEM, 0x10, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_OTHER }, /* adcx */
-{ KEY(LEGACY, 2, 0xf6, PF3), REG | MEM, 0x01, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_ZERO_EXTEND }, /* adox */
-{ KEY(LEGACY, 2, 0xf6, PF3), REG | MEM, 0x10, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_OTHER }, /* adox */
+{ KEY(LEGACY, 2, 0xf6, P66), REG | MEM | TRAPS, 0x01, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_ZERO_EXTEND }, /* adcx */
+{ KEY(LEGACY, 2, 0xf6, P66), REG | MEM | TRAPS, 0x10, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_OTHER }, /* adcx */
+{ KEY(LEGACY, 2, 0xf6, PF3), REG | MEM | TRAPS, 0x01, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_ZERO_EXTEND }, /* adox */
+{ KEY(LEGACY, 2, 0xf6, PF3), REG | MEM | TRAPS, 0x10, 0xff, PUT, GET, ZERO, 0, 0, 0, UB_OP_OTHER }, /* adox */
 { KEY(LEGACY, 3, 0x08, P66), REG | MEM | TRAPS, 0x01, 0xff, VECTOR, VECTOR, ZERO, 1, 0, 0, UB_OP_OTHER }, /* roundps */
 { KEY(LEGACY, 3, 0x09, P66), REG | MEM | TRAPS, 0x01, 0xff, VECTOR, VECTOR, ZERO, 1, 0, 0, UB_OP_OTHER }, /* roundpd */
 { KEY(LEGACY, 3, 0x0a, P66), REG | MEM | TRAPS, 0x01, 0xff, VECTOR, VECTOR, ZERO, 1, 0, 0, UB_OP_OTHER }, /* roundss */

@@ -19,7 +19,7 @@ OPTIONS = "".join(
         "DYNAMIC_FTRACE_WITH_DIRECT_CALLS",
     )
 )
-FLAGS = "lm bmi1 bmi2 adx movbe lahf_lm"
+FLAGS = "lm bmi1 bmi2 movbe lahf_lm"
 TRACED = "sys/kernel/tracing/enabled_functions"
 SRSO = "sys/devices/system/cpu/vulnerabilities/spec_rstack_overflow"
 LOCKDOWN = "sys/kernel/security/lockdown"
@@ -71,7 +71,7 @@ def test_a_healthy_machine(machine, changes):
 @pytest.mark.parametrize(
     ("changes", "level", "words"),
     [
-        (cpu("lm bmi1 movbe lahf_lm"), "problem", "lacks ADX, BMI2"),
+        (cpu("lm bmi1 movbe lahf_lm"), "problem", "lacks BMI2"),
         (cpu(vendor="AuthenticAMD", family=23), "warning", "slow pext"),
         (cpu(f"{FLAGS} hypervisor tdx_guest"), "problem", "confidential"),
         (cpu(f"{FLAGS} fred"), "problem", "fred=off"),

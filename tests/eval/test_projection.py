@@ -153,7 +153,7 @@ def test_the_papers_gains_are_no_input(server_row, monkeypatch):
     assert papers_cycles_per_instruction() == pytest.approx((0.547, 0.591, 0.648), abs=0.001)
     results = results_of(server_row)
     gain = projected_gain(results, server_row, EAGER, cpus(results)[0])
-    for name in ("GAINS", "RANGES", "IN_MEMORY_GAINS"):
+    for name in ("GAINS", "RANGES"):
         monkeypatch.delattr(published, name)
     assert projected_gain(results, server_row, EAGER, cpus(results)[0]) == gain
 

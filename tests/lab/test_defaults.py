@@ -94,9 +94,9 @@ def test_workers_have_their_own_account_and_see_no_file(guest, compile_c):
         assert guest.run(f"ls /proc/{worker}/root/etc").returncode
 
 
-@pytest.mark.default_cpu  # it names its own
+@pytest.mark.default_cpu  # it names its own, which has MDS and lacks ADX
 def test_an_nmi_returns_into_a_slice_by_clearing_the_buffers(boot, compile_c):
-    guest = boot(cpu="Skylake-Server")
+    guest = boot(cpu="Haswell")
     turn = "mov $110,%eax; syscall; mov $9999,%ecx; 1: dec %ecx; jnz 1b"
     spinner = compile_c(f'void _start(void) {{ for (;;) asm("{turn}"); }}', *BARE)
     with running(guest, f"taskset 2 {spinner}", "eager") as pid:
@@ -114,7 +114,7 @@ def test_an_nmi_returns_into_a_slice_by_clearing_the_buffers(boot, compile_c):
 
 @pytest.mark.default_cpu  # it ends the guest of the test above
 def test_raising_lockdown_switches_it_off(boot, compile_c):
-    guest = boot(cpu="Skylake-Server")
+    guest = boot(cpu="Haswell")
     try:
         assert run_watched(guest, f"{build_caller(compile_c)} c").counts["bypassed"] > 490
         shell(guest, "mount -t securityfs none /sys/kernel/security || true")

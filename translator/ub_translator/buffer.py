@@ -1,11 +1,9 @@
 """Collects an image's code and tables while the emitter writes them."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from ub_translator import format as fmt
 from ub_translator import ir
-from ub_translator.aliases import moved_names
 from ub_translator.blocks import Block
 from ub_translator.image import Image, ImageTooLargeError, Label, Point, Relocation
 from ub_translator.ir import ALWAYS, RCX_IS_ZERO
@@ -123,7 +121,3 @@ def _merged_sources(program: Program, blocks: list[Block]) -> list[tuple[int, by
         runs[-1][1].extend(block.source[end - block.start :])
         end = max(end, block.end)
     return [(start, bytes(data)) for start, data in runs if data]
-
-
-if not TYPE_CHECKING:
-    __getattr__ = moved_names(__name__)

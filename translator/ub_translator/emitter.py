@@ -1,8 +1,5 @@
 """Writes finished blocks out as code, with the labels, points and relocations that go with it."""
 
-from typing import TYPE_CHECKING
-
-from ub_translator.aliases import moved_names
 from ub_translator.buffer import CodeBuffer
 from ub_translator.ir import ALWAYS, Block, Kind
 
@@ -42,7 +39,3 @@ def _emit_block(out: CodeBuffer, block: Block, following: Block | None) -> None:
             out.leave(ALWAYS, instruction.destination)
         if instruction.condition == ALWAYS:
             out.stop_speculation()
-
-
-if not TYPE_CHECKING:
-    __getattr__ = moved_names(__name__)

@@ -22,7 +22,6 @@ HIGH_BYTE = 20  # ah, then ch, dh and bh, which no instruction with a REX prefix
 HOMES = (1 << HOST_COUNT) - 1 & ~SCRATCH_MASK & ~(1 << RSP)  # those that hold the program's own
 
 NAMES = ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", *(f"r{n}" for n in range(8, 16))]
-LOW_HALVES = [f"e{name[1:]}" if number < 8 else f"{name}d" for number, name in enumerate(NAMES)]
 
 HIGH_BYTES = {Register.AH + number: number for number in range(4)}
 _LOW_BYTES = [Register.AL + number + (4 if number >= 4 else 0) for number in range(16)]

@@ -28,7 +28,7 @@ _NEEDED_INTERFACES = {
     "arch/x86/include/asm/text-patching.h": "text_poke_set",
 }
 _VULNERABILITIES = "sys/devices/system/cpu/vulnerabilities"
-_NEEDED_FLAGS = {"bmi1", "bmi2", "adx", "movbe", "lahf_lm"}
+_NEEDED_FLAGS = {"bmi1", "bmi2", "movbe", "lahf_lm"}
 _FAMILY_OF_ZEN_3 = 0x19
 _SIGN_IT = "sign the module with an enrolled key (see docs/install.md), or turn Secure Boot off"
 
@@ -109,7 +109,7 @@ def check_cpu(host: Host) -> Finding:
     if host.has_slow_pext:
         detail = f"{model} has a slow pext, which translated code uses on every pointer"
         return Finding("cpu", "warning", detail, "use Zen 3 or later")
-    return Finding("cpu", "ok", f"{model} has BMI2 and ADX")
+    return Finding("cpu", "ok", f"{model} has BMI2")
 
 
 def check_platform(host: Host) -> Finding:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ub_eval.bench.figure import Figure, slices_note
 from ub_eval.lab import LabConfig
@@ -11,7 +10,6 @@ from ub_eval.measure.loops import run_workload
 from ub_eval.measure.programs import program
 from ub_eval.measure.sample import Variant, WrongRun, parse_figures
 from ub_eval.measure.target import Target, lab, start_ubypass, words
-from ub_translator.aliases import moved_names
 
 LAB = LabConfig(clock="instructions")
 
@@ -99,7 +97,3 @@ def hook() -> Iterator[Figure]:
     label = "added to a syscall that is not accelerated"
     yield Figure(label, "instructions", round(hooked), at_most=25)
     yield Figure(f"{label}, switched off", "instructions", round(off), at_most=0)
-
-
-if not TYPE_CHECKING:
-    __getattr__ = moved_names(__name__)

@@ -34,11 +34,6 @@ GAINS: list[tuple[str, str, set[str] | None, Span, Span]] = [
     ("nginx", "", {"256 KiB"}, (0.4, 0.4), (-1.4, -1.4)),
     ("packets", "plain", None, (31.5, 34.3), (30.9, 38.6)),
 ]
-IN_MEMORY_GAINS = {
-    min(labels): (vm[0], physical[0])
-    for name, _, labels, vm, physical in GAINS
-    if name == "reads" and labels
-}
 
 # Its Table 5, for nginx 1.20.
 PATH_LENGTHS = {

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import CalledProcessError, CompletedProcess
-from typing import TYPE_CHECKING, NoReturn, Self
+from typing import NoReturn, Self
 
 from ub_eval.lab.bochs import Bochs
 from ub_eval.lab.channel import CHUNK, Channel, Kind, encode_request
@@ -22,7 +22,6 @@ from ub_eval.lab.initramfs import init_settings
 from ub_eval.lab.kernel_log import Record, since_init, tail
 from ub_eval.lab.kernels import find_kernel
 from ub_eval.lab.machine import Machine
-from ub_translator.aliases import moved_names
 
 Command = str | Sequence[str | Path]  # a string goes to /bin/sh
 Sink = Callable[[bytes], object]
@@ -243,7 +242,3 @@ def run(
     """Boots a guest for one command."""
     with Guest(config) as guest:
         return guest.run(command, input=input, timeout=timeout, check=check)
-
-
-if not TYPE_CHECKING:
-    __getattr__ = moved_names(__name__)
