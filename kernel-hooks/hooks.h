@@ -120,6 +120,7 @@ struct ub_iret_frame {
 
 /* @way_back gives the fast entry's own code for that, and room for its frame, or else 0. */
 #define UB_WAY_BACK_SIZE 16
+extern const char ub_nmi_return[];
 DECLARE_PER_CPU(long, ub_nmi_detours);
 int ub_nmi_init(unsigned long (*way_back)(unsigned long ip, struct ub_iret_frame **frame));
 void ub_nmi_exit(void);

@@ -13,8 +13,6 @@
 
 #define NAME "ubypass"
 
-extern const char ub_nmi_return[];
-
 static unsigned long (*fast_entry_way_back)(unsigned long ip, struct ub_iret_frame **frame)
 	__ro_after_init;
 static DEFINE_PER_CPU(unsigned long, last_way_back);

@@ -30,12 +30,14 @@ EXCUSED = {
     "lkm/chain/syscalls.c": ("BRACKET_SPACE",),  # array designators in a macro
     "lkm/chain/chain.c": ("ENOSYS",),  # the value that syscall entry leaves in ax
     "lkm/code/run.h": ("SPACING",),  # assembler macros
+    "lkm/chain/paused.h": ("SPACING",),
     "lkm/fastcall/function.h": ("SPACING",),
     "lkm/fastcall/api.h": ("CONST_STRUCT",),  # a member that registering fills in
     "lkm/fastcall/table.c": ("ENOSYS",),  # these two answer for syscalls that are not there
     "lkm/crossvm/send.c": ("ENOSYS",),
     "lkm/crossvm/calls.c": ("BRACKET_SPACE", "COMPLEX_MACRO"),  # rows of a table
     "lkm/crossvm/wire.h": ("PREFER_DEFINED_ATTRIBUTE_MACRO",),  # user space includes it
+    "kernel-hooks/state.h": ("MACRO_ARG_UNUSED",),  # by the kernels that do not take it
     "kernel-hooks/mitigations.h": _LIST_MACROS,
     "kernel-hooks/mitigations.c": _LIST_MACROS,
 }

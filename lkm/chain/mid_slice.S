@@ -17,24 +17,7 @@
 
 #include "../code/run.h"
 #include "offsets.h"
-
-.macro FOR_PAUSED_REGISTERS action
-	.set .Lnumber, 0
-	.irp register, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
-	.if .Lnumber > 2 && .Lnumber != 4
-	\action %\register, (RUN_PAUSED + 8 * .Lnumber)(%rcx)
-	.endif
-	.set .Lnumber, .Lnumber + 1
-	.endr
-.endm
-
-.macro SAVE register, place
-	mov	\register, \place
-.endm
-
-.macro RESTORE register, place
-	mov	\place, \register
-.endm
+#include "paused.h"
 
 /*
  * Makes the budget whole by adding quanta, unless the slice should end. Takes the run in rcx, and
@@ -99,30 +82,6 @@ SYM_CODE_START(ub_renew)
 	mov	%rax, RUN_PAUSED_AT(%rcx)
 	jmp	.Lreturn
 SYM_CODE_END(ub_renew)
-
-/* Starts a slice, in a new frame, by returning from the call of ub_renew() that paused the last. */
-SYM_CODE_START(ub_resume_paused)
-	UNWIND_HINT_FUNC
-	mov	8+UB_FRAME_RUN(%rsp), %rcx
-	mov	RUN_PAUSED_AT(%rcx), %rax
-	mov	%rax, (%rsp)
-	movq	$0, RUN_PAUSED_AT(%rcx)
-	FOR_PAUSED_REGISTERS RESTORE
-	mov	RUN_PAUSED(%rcx), %rax
-	mov	RUN_PAUSED+16(%rcx), %rdx
-	mov	RUN_PAUSED+8(%rcx), %rcx
-	CLEAR_CPU_BUFFERS
-	cmp	%eax, %eax
-	OPEN_USER_MEMORY
-	RET
-SYM_CODE_END(ub_resume_paused)
-
-/* A retpoline, whatever the kernel has chosen for itself. The caller follows it with a trap. */
-SYM_CODE_START(ub_return_to_r11)
-	UNWIND_HINT_FUNC
-	mov	%r11, (%rsp)
-	RET
-SYM_CODE_END(ub_return_to_r11)
 
 .macro RESTORE_PROGRAM
 	movzwl	UB_FRAME_STATUS(%rsp), %eax

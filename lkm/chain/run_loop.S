@@ -21,6 +21,7 @@
 #include "../../kernel-hooks/mitigations.h"
 #include "../code/run.h"
 #include "offsets.h"
+#include "paused.h"
 
 .macro COPY from, to, through=%rax
 	mov	\from, \through
@@ -381,6 +382,30 @@ SYM_INNER_LABEL(ub_run_code_end, SYM_L_GLOBAL)
 	ANNOTATE_NOENDBR
 	int3
 SYM_CODE_END(ub_run_code)
+
+/* Starts a slice, in a new frame, by returning from the call of ub_renew() that paused the last. */
+SYM_CODE_START(ub_resume_paused)
+	UNWIND_HINT_FUNC
+	mov	8+UB_FRAME_RUN(%rsp), %rcx
+	mov	RUN_PAUSED_AT(%rcx), %rax
+	mov	%rax, (%rsp)
+	movq	$0, RUN_PAUSED_AT(%rcx)
+	FOR_PAUSED_REGISTERS RESTORE
+	mov	RUN_PAUSED(%rcx), %rax
+	mov	RUN_PAUSED+16(%rcx), %rdx
+	mov	RUN_PAUSED+8(%rcx), %rcx
+	CLEAR_CPU_BUFFERS
+	cmp	%eax, %eax
+	OPEN_USER_MEMORY
+	RET
+SYM_CODE_END(ub_resume_paused)
+
+/* A retpoline, whatever the kernel has chosen for itself. The caller follows it with a trap. */
+SYM_CODE_START(ub_return_to_r11)
+	UNWIND_HINT_FUNC
+	mov	%r11, (%rsp)
+	RET
+SYM_CODE_END(ub_return_to_r11)
 
 	/* Lets objtool find the key of the static call, and so patch the call itself. */
 	.pushsection .discard.addressable, "aw"

@@ -141,7 +141,7 @@ int ub_space_deny_current(struct ub_space *space)
 /* Its images stay. @ms is 0 to let it go on, and U64_MAX for as long as it lives. */
 int ub_space_pause(struct ub_space *space, u64 ms)
 {
-	u64 until = ms > UINT_MAX ? U64_MAX : get_jiffies_64() + msecs_to_jiffies(ms);
+	u64 until = get_jiffies_64() + (ms > UINT_MAX ? S64_MAX / 2 : msecs_to_jiffies(ms));
 
 	WRITE_ONCE(space->paused_until, ms ? until : 0);
 	ub_slices_interrupt(space->mm);

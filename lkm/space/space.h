@@ -83,7 +83,7 @@ static inline bool ub_space_is_paused(const struct ub_space *space)
 {
 	u64 until = space ? READ_ONCE(space->paused_until) : 0;
 
-	return unlikely(until) && get_jiffies_64() < until;
+	return unlikely(until) && time_is_after_jiffies64(until);
 }
 
 /* Writes once a tick at most, since all of the process's threads read this cache line. */

@@ -85,6 +85,20 @@ def test_an_image_for_a_process_that_has_ended_is_no_bad_image(guest, compile_c)
 
 
 @one_kernel
+def test_one_user_cannot_take_all_the_traces(guest, compile_c):
+    """Each of the hog's processes holds one, and a user of this guest may have about 30."""
+    caller, before = build_caller(compile_c, 710), stats(guest)["over_quota"]
+    try:
+        run_watched(guest, f"{caller} 1{'cf' * 40}p >/dev/null 2>&1 &")
+        wait_until(lambda: stats(guest)["over_quota"] > before, "the hog's quota to be reached")
+        with running(guest, f"{caller} 2ccccccp", "eager") as other:
+            wait_for_calls(guest, other, 3000)
+            assert space_of(guest, other).optimised
+    finally:
+        guest.run(f"{as_user(60001)} kill -KILL -1")
+
+
+@one_kernel
 def test_workers_have_their_own_account_and_see_no_file(guest, compile_c):
     with running(guest, f"{build_caller(compile_c)} cp", "eager") as pid:
         wait_for_calls(guest, pid, 500)
