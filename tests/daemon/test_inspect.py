@@ -37,7 +37,7 @@ def test_a_function_beside_its_translation(program, ubypass):
     rows = {row["original"]: row["translated"] for row in report["instructions"]}
     assert "pext rdi, rdi, qword [frame.low_mask]" in rows["mov rax, qword [rdi]"]
     assert rows["syscall"][-2:] == ["jmp <make the syscall>", "int3"]
-    assert rows["cpuid"][-1] == f"jmp <unsupported at {start + 9:#x}>"
+    assert rows["cpuid"][-2] == f"jmp <unsupported at {start + 9:#x}>"
     assert rows["ret"][-1] == "jmp <look up r11>"
 
 

@@ -173,10 +173,14 @@ def compare(code, start, image):
     block_starts = {ip for _, ip in image.origins}
     originals = list(original_moments(code, start, block_starts))
     return_sites = [one.next_ip for one in Decoder(64, code, ip=start) if one.is_call_near]
+    # A call to any other target leaves by the table, where the flags must be exact.
+    called = image.entries.keys() - {start}
     result = Result([], set())
     for moment in _ImageRun(image).moments(image.entries[start]):
         end = (moment.name, moment.ip.as_long() if z3.is_bv_value(moment.ip) else None)
-        is_inexact = image.optimised and end[1] and flags_are_dead(read, end[1], return_sites)
+        is_inexact = (
+            image.optimised and end[1] and flags_are_dead(read, end[1], return_sites, called=called)
+        )
         names = REGISTERS if is_inexact else (*REGISTERS, *FLAGS)
         matches = [
             z3.And(*original.conditions, _is_same(moment, original, names))

@@ -6,11 +6,11 @@ STATUS = 0x3F  # as iced numbers them
 LOGIC = (Mnemonic.AND, Mnemonic.OR, Mnemonic.XOR, Mnemonic.TEST)
 
 
-def flags_are_dead(read, ip, after_return=(), registers=None):
+def flags_are_dead(read, ip, after_return=(), registers=None, called=()):
     """Every way from `ip` replaces all the flags before it reads one.
 
     A return to a caller that was not seen goes on at each of `after_return`. With the `registers`
-    at `ip`, a call there through one of them is followed.
+    at `ip`, a call there through one of them is followed. Without them, it goes to each of `called`.
     """
     pending, seen = [(ip, ())], set()
     while pending:
@@ -33,6 +33,8 @@ def flags_are_dead(read, ip, after_return=(), registers=None):
             pending.append((target, (*returns, one.next_ip)))
         elif one.is_call_near_indirect and one.op0_register and registers and len(seen) == 1:
             pending.append((registers[one.op0_register - Register.RAX], (one.next_ip,)))
+        elif one.is_call_near_indirect and called and len(seen) == 1:
+            pending += [(to, (one.next_ip,)) for to in called]
         elif flow == FlowControl.RETURN:
             pending += [(to, returns[:-1]) for to in returns[-1:] or after_return]
         else:

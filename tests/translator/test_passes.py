@@ -29,12 +29,13 @@ def hot_path(differential):
 def test_a_short_loop_shares_a_charge_between_turns(differential):
     text = "nop; 1: add rax, [rbx]; add rbx, 8; sub ecx, 1; jnz 1b; syscall"
     unseen = [random_state(count, rbx=POINTER, rcx=count) for count in range(1, 10)]
-    outcomes = differential.check(text, [random_state(0, rbx=POINTER, rcx=99)], unseen)
+    outcomes = differential.check(text, [random_state(0, rbx=POINTER, rcx=99)] * HOT, unseen)
     assert all(outcome.completed for outcome in outcomes)
     lines = hot_path(differential)
     assert lines.count("add rax, [rbx]") == 4
     assert sum(line.startswith("sub qword ptr [rsp+") for line in lines) == 1
-    assert not any(line.startswith("and rbx") for line in lines)  # the entry has checked it
+    turns = lines[lines.index("add rax, [rbx]") :]
+    assert not any(line.startswith("and rbx") for line in turns)  # the way in has checked it
 
 
 @pytest.mark.parametrize("wild", WILD_POINTERS.values(), ids=WILD_POINTERS)

@@ -24,8 +24,7 @@ from ub_translator.tracing import translate
 @pytest.mark.parametrize("name", [*SERVERS, *ROUTINES])
 def test_subject_gives_right_answers_in_the_optimised_image(name):
     timing = figures.measure_subject(name, rounds=2)
-    # Two of a query's six paths can outlast the budget.
-    assert timing.completed_share > (0.6 if name == "postgres" else 0.95)
+    assert timing.completed_share > 0.95
     assert sum(path.share for path in timing.paths) > 0.95
 
 

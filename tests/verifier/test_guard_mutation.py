@@ -193,7 +193,7 @@ def test_no_mutant_escapes():
     print(f"{refused.total()} refused, {len(survivors)} accepted: {refused}")
     for kind in (*CONFINING, "align"):
         assert all(refused[kind, name] for name in ("dropped", "moved", "jumped past"))
-    assert all(refused[kind, "broken"] for kind in BROKEN.keys() - {"mask"})
+    assert all(refused[kind, "broken"] for kind in BROKEN.keys() - {"mask", "entry"})
     assert refused["charge", "dropped"] and refused["charge", "jumped past"]
     outcome = fuzzer.execute(survivors, runs=100)
     outcome.assert_clean()

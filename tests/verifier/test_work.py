@@ -47,7 +47,9 @@ def traps_and_points(size):
 
 def entries(size):
     parts = repeated(".entry", size)
-    parts.entries = [(PROGRAM, label[0]) for label in parts.labels[::6]]
+    parts.entries = [
+        (PROGRAM, label[0]) for label in parts.labels[:: len(parts.labels) // fmt.MAX_ENTRIES + 6]
+    ]
     return parts
 
 

@@ -75,8 +75,13 @@ class Batch:
     @cached_property
     def timed(self) -> list[Sample]:
         """Only a context switch excuses a path, and each excuses one."""
-        paths = sorted(self.warm, key=lambda sample: -sample.ticks)
-        return paths[sum(path.ticks > _SWITCHED_TICKS for path in paths[: self.switches]) :]
+        usual = {kind: median(s.ticks for s in some) for kind, some in _by_kind(self.warm).items()}
+
+        def excess(path: Sample) -> float:
+            return path.ticks - usual[path.start, path.end]
+
+        paths = sorted(self.warm, key=excess, reverse=True)
+        return paths[sum(excess(path) > _SWITCHED_TICKS for path in paths[: self.switches]) :]
 
 
 Round = dict[Side, Batch]
