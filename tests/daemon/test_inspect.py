@@ -38,7 +38,7 @@ def test_a_function_beside_its_translation(program, ubypass):
     assert "pext rdi, rdi, qword [frame.low_mask]" in rows["mov rax, qword [rdi]"]
     assert rows["syscall"][-2:] == ["jmp <make the syscall>", "int3"]
     assert rows["cpuid"][-2] == f"jmp <unsupported at {start + 9:#x}>"
-    assert rows["ret"][-1] == "jmp <look up r11>"
+    assert rows["ret"][-2] == "jmp <look up r11>"
 
 
 def test_places_may_be_offsets_or_addresses(program, ubypass):

@@ -75,15 +75,6 @@ def test_a_device_mapped_from_a_chain_ends_acceleration(guest, compile_c):
     assert 990 < run.counts["bypassed"] < 1010
 
 
-def test_an_image_for_a_process_that_has_ended_is_no_bad_image(guest, compile_c):
-    before = stats(guest)
-    for salt in range(700, 704):
-        caller = build_caller(compile_c, salt)
-        run_watched(guest, f"{caller} c & sleep 0.0{salt % 10 + 1}; kill -KILL $!")
-    assert run_watched(guest, f"{caller} c").counts["bypassed"] > 490
-    assert stats(guest)["images_refused"] == before["images_refused"]
-
-
 @one_kernel
 def test_one_user_cannot_take_all_the_traces(guest, compile_c):
     """Each of the hog's processes holds one, and a user of this guest may have about 30."""

@@ -25,7 +25,7 @@ def test_under_a_filter(guest, loop):
     # The filter's maker is left native, which spares translating it.
     start = f"{program('tools/filtered')} deny reboot,swapon {loop.replace(' ', ' r')}"
     script = f"""
-        {{ until grep -qx caller /proc/[0-9]*/comm; do :; done; echo 1 >{SYSFS}/enabled; echo; }} |
+        {{ until grep -qx caller /proc/[0-9]*/comm; do sleep 1; done; echo 1 >{SYSFS}/enabled; echo; }} |
         {start}"""
     with switched_off(guest):
         check_fast(guest, script)
