@@ -27,7 +27,7 @@ def run(args: Namespace) -> int:
     runtime.require_root("listing fastcalls")
     providers = sorted(path.name.removeprefix("ubypass_") for path in _DEVICES.glob("ubypass_*"))
     is_fast = bool(module.read_int("fastcall_entry"))
-    rows = [(pid, _name_of(pid), *rest) for pid, *rest in module.fastcalls()]
+    rows = [(pid, _name_of(pid), *rest) for pid, *rest, _ in module.fastcalls()]
     if args.json:
         keys = (
             "pid",
