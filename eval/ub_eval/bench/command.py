@@ -31,6 +31,7 @@ FIGURES: dict[str, Callable[[], Iterator[Figure]]] = {
     "redis": shares.redis,
     "nginx": shares.nginx,
     "redis-request": servers.redis,
+    "redis-hset-request": servers.redis_untuned,
     "nginx-request": servers.nginx,
     "deployed": deployed.unaided,
     "prepared": deployed.prepared,

@@ -63,5 +63,10 @@ def redis() -> Iterator[Figure]:
     return _warm_request(Redis(), RedisLoad("GET", 64, 20_000))
 
 
+def redis_untuned() -> Iterator[Figure]:
+    """No pass was chosen or tuned on this command."""
+    return _warm_request(Redis(), RedisLoad("HSET", 64, 20_000))
+
+
 def nginx() -> Iterator[Figure]:
     return _warm_request(Nginx(workers=2), NginxLoad(4096, 7000))
