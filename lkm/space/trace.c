@@ -17,6 +17,8 @@
 #define SEEN_WORDS 1024
 /* It is hashed and compared with interrupts off. */
 #define LONGEST_REPEAT 8192
+/* Tracing code is slow, so this many repeated blocks count as one new one. */
+#define REPEATS_PER_BLOCK 8
 
 u32 ub_trace_sink[UB_TRACE_SLOTS];
 
@@ -64,6 +66,7 @@ static u32 *detach_ring(struct ub_trace *trace)
 	WRITE_ONCE(trace->complete, false);
 	trace->length = 0;
 	trace->stretch = 0;
+	trace->folded = 0;
 	trace->paths = 0;
 	WRITE_ONCE(trace->gaps, 0);
 	WRITE_ONCE(trace->suspended, false);
@@ -105,6 +108,11 @@ void ub_trace_note_new_code(struct ub_trace *trace)
 		ub_trace_start(trace, false);
 }
 
+static u32 blocks_traced(const struct ub_trace *trace)
+{
+	return READ_ONCE(trace->length) + READ_ONCE(trace->folded) / REPEATS_PER_BLOCK;
+}
+
 /* Repeated paths take no room, so a short trace_length bounds their number too. */
 static u32 enough_paths(const struct ub_trace *trace)
 {
@@ -115,7 +123,7 @@ static u32 enough_paths(const struct ub_trace *trace)
 /* How much of the trace has been recorded, by whichever of its bounds is nearer. */
 unsigned int ub_trace_percent(const struct ub_trace *trace)
 {
-	return min(max(100 * READ_ONCE(trace->length) / ub_setting(trace_length),
+	return min(max(100 * blocks_traced(trace) / ub_setting(trace_length),
 		       100 * READ_ONCE(trace->paths) / enough_paths(trace)), 100U);
 }
 
@@ -162,6 +170,7 @@ static void fold_stretch(struct ub_trace *trace, u32 *ring)
 	    ring[earlier + words] <= ENOUGH_PATHS && ring[earlier - 1] < ENOUGH_PATHS &&
 	    !memcmp(ring + earlier, ring + start, words * sizeof(*ring))) {
 		ring[earlier - 1]++;
+		trace->folded += words;
 		trace->length = trace->stretch;
 	} else {
 		*seen = start;
@@ -200,7 +209,7 @@ bool ub_trace_claim(struct ub_trace *trace, struct ub_run *run, bool new_stretch
 void ub_trace_release(struct ub_trace *trace, struct ub_run *run)
 {
 	trace->length = clamp_t(u64, run->trace_count, trace->length, UB_TRACE_SLOTS);
-	if (trace->length >= ub_setting(trace_length) || trace->paths > enough_paths(trace)) {
+	if (blocks_traced(trace) >= ub_setting(trace_length) || trace->paths > enough_paths(trace)) {
 		WRITE_ONCE(trace->complete, true);
 		if (!trace->of_fallbacks)
 			WRITE_ONCE(trace->has_completed, true);

@@ -18,6 +18,7 @@ struct ub_trace {
 	u32 *ring;		/* NULL unless recording; slices read it with interrupts off */
 	u32 length, paths, gaps;
 	u32 stretch;		/* where the blocks start that ran last without a break */
+	u32 folded;		/* blocks of repeated stretches, which take no room */
 	unsigned long busy;	/* one slice records at a time */
 	const struct ub_run *last_run;
 	bool complete;

@@ -104,7 +104,8 @@ def test_an_nmi_returns_into_a_slice_by_clearing_the_buffers(boot, compile_c):
     guest = boot(cpu="Haswell")
     turn = "mov $110,%eax; syscall; mov $9999,%ecx; 1: dec %ecx; jnz 1b"
     spinner = compile_c(f'void _start(void) {{ for (;;) asm("{turn}"); }}', *BARE)
-    with running(guest, f"taskset 2 {spinner}", "eager") as pid:
+    with running(guest, spinner, "eager") as pid:
+        shell(guest, f"taskset -p 2 {pid}")
         wait_for_calls(guest, pid, 5000)
 
         def detours():

@@ -17,7 +17,7 @@ from ub_daemon.worker.protocol import WORKER_ID
 
 ROOT_ONLY = {
     *("chained_threads", "control", "hot_syscalls", "images", "last_refusal"),
-    *("locate", "mitigations", "process", "requests", "trace", "watch"),
+    *("locate", "mitigations", "process", "requests", "trace", "wanted", "watch"),
 }
 # No counter gets this far in a test, and every kernel or randomised address is beyond it.
 SMALLEST_ADDRESS = 1 << 40

@@ -52,7 +52,8 @@ def test_translated_code_is_user_time_and_syscalls_are_not(guest, compile_c, in_
         run = run_watched(guest, f"{program}")
     assert run.status == 0, "the timer on user time did not fire"
     assert run.share > 0.95
-    assert (run.counts["slices"] < run.counts["bypassed"] * 0.9) == in_fast_loop, run.counts
+    fast_slices = run.counts["all_slices"] - run.counts["slices"]
+    assert (fast_slices > run.counts["bypassed"] / 3) == in_fast_loop, run.counts
     computing, reading = map(int, run.output.split())
     assert computing > 60 and reading < 25, run.output
 

@@ -46,8 +46,8 @@ def image_for(program, space, size, salt=0):
     padded, labels = image.code, list(image.labels)
     while len(padded) < size:
         labels.append((len(padded), 0, 0, 0))
-        padded += struct.pack("<2sQ", b"\x48\xb8", salt) * 1000  # mov rax, salt
-        padded += struct.pack("<Bi", 0xE9, fmt.TARGET_INDIRECT - len(padded) - 5)
+        padded += struct.pack("<2sQ", b"\x48\xb8", salt) * 400  # mov rax, salt
+        padded += struct.pack("<Bi", 0xE9, fmt.TARGET_INDIRECT - len(padded) - 5) + b"\xcc"
     return replace(image, code=padded, labels=labels).pack(space)
 
 
