@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "../../kernel-hooks/files.h"
 #include "../crossvm/caller.h"
 #include "crossvm_device.h"
 
@@ -29,14 +30,14 @@ static int narrow_to_claim(struct view *view, unsigned int block)
 	view->claim = block;
 	view->size = is_offer ? PAGE_SIZE : UB_BLOCK_SIZE;
 	view->start += UB_HEAD_SIZE + block * view->size;
-	WRITE_ONCE(*(u32 *)(view->channel->memory + view->start), 1);
+	WRITE_ONCE(*(u32 *)(view->channel->region.memory + view->start), 1);
 	return 0;
 }
 
 static void end_view(struct view *view)
 {
 	if (view && view->claim != NO_CLAIM) {
-		WRITE_ONCE(*(u32 *)(view->channel->memory + view->start), 0);
+		WRITE_ONCE(*(u32 *)(view->channel->region.memory + view->start), 0);
 		clear_bit_unlock(view->claim, &view->channel->claimed);
 		ub_channel_ring(view->channel);
 	}
@@ -73,17 +74,32 @@ static int set_view(struct file *file, const void __user *argument, bool claims)
 	return error;
 }
 
+struct watch {
+	const u32 *word;
+	u32 value;
+};
+
+static bool has_changed(const void *subject)
+{
+	const struct watch *watch = subject;
+
+	return READ_ONCE(*watch->word) != watch->value;
+}
+
 static int wait_for_change(const struct view *view, const void __user *argument)
 {
 	struct ub_crossvm_wait wait;
-	const u32 *word;
+	struct watch watch;
 
 	if (copy_from_user(&wait, argument, sizeof(wait)))
 		return -EFAULT;
-	if (wait.offset >= view->size || wait.offset % sizeof(*word))
+	if (wait.offset >= view->size || wait.offset % sizeof(*watch.word))
 		return -EINVAL;
-	word = view->channel->memory + view->start + array_index_nospec(wait.offset, view->size);
-	return wait_event_interruptible(view->channel->doorbell, READ_ONCE(*word) != wait.value);
+	watch.value = wait.value;
+	watch.word = view->channel->region.memory + view->start +
+		     array_index_nospec(wait.offset, view->size);
+	return ub_channel_wait(view->channel, has_changed, &watch, TASK_INTERRUPTIBLE,
+			       MAX_SCHEDULE_TIMEOUT);
 }
 
 static long on_ioctl(struct file *file, unsigned int command, unsigned long argument)
@@ -112,7 +128,7 @@ static int on_mmap(struct file *file, struct vm_area_struct *vma)
 
 	if (!view || !(vma->vm_flags & VM_SHARED))
 		return -EINVAL;
-	return vm_iomap_memory(vma, view->channel->physical + view->start, view->size);
+	return ub_bar_map_to_user(&view->channel->region, view->start, view->size, vma);
 }
 
 static int on_open(struct inode *inode, struct file *file)
@@ -144,7 +160,7 @@ static struct miscdevice device = {
 
 int ub_crossvm_device_init(void)
 {
-	return misc_register(&device);
+	return ub_files_init() ?: misc_register(&device);
 }
 
 void ub_crossvm_device_exit(void)

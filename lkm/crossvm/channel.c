@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/interrupt.h>
 #include <linux/nospec.h>
+#include <linux/sched/signal.h>
 
 #include "../base/ivshmem.h"
 #include "../base/stats.h"
@@ -40,11 +41,58 @@ size_t ub_channel_half(const struct ub_channel *channel, bool outgoing)
 	return (channel->position % 2 == outgoing) * (size_t)UB_HALF_SIZE;
 }
 
-/* Tells the other VM's worlds that a session has begun or ended. */
-void ub_channel_announce(const struct ub_channel *channel)
+/* No locked instruction touches the region: were it uncached, one would stall the host's bus. */
+void ub_channel_raise(struct ub_channel *channel, u32 *counter)
 {
-	atomic_inc_return((atomic_t *)(channel->memory + ub_channel_half(channel, true)));
+	spin_lock(&channel->counting);
+	/* The other VM reads the counter, and then what it tells of. */
+	virt_store_release(counter, READ_ONCE(*counter) + 1);
+	spin_unlock(&channel->counting);
+}
+
+/* Tells the other VM's worlds that a session has begun or ended. */
+void ub_channel_announce(struct ub_channel *channel)
+{
+	ub_channel_raise(channel, channel->region.memory + ub_channel_half(channel, true));
 	ub_channel_ring(channel);
+}
+
+struct waiter {
+	struct wait_queue_entry entry;
+	bool (*is_over)(const void *subject);
+	const void *subject;
+};
+
+/* One doorbell serves all the sessions of a channel, and most who wait are not meant. */
+static int wake_if_over(struct wait_queue_entry *entry, unsigned int mode, int flags, void *key)
+{
+	struct waiter *waiter = container_of(entry, struct waiter, entry);
+
+	return waiter->is_over(waiter->subject) ? default_wake_function(entry, mode, flags, key) : 0;
+}
+
+/* Returns 0, -ERESTARTSYS or -ETIMEDOUT. @is_over also runs in the doorbell's interrupt. */
+int ub_channel_wait(struct ub_channel *channel, bool (*is_over)(const void *subject),
+		    const void *subject, unsigned int state, long timeout)
+{
+	struct waiter waiter = { .is_over = is_over, .subject = subject };
+	int result = 1;
+
+	init_wait(&waiter.entry);
+	waiter.entry.func = wake_if_over;
+	while (result > 0) {
+		prepare_to_wait(&channel->doorbell, &waiter.entry, state);
+		if (is_over(subject))
+			result = 0;
+		else if (signal_pending_state(state, current))
+			result = -ERESTARTSYS;
+		else if (!timeout)
+			result = -ETIMEDOUT;
+		else
+			timeout = schedule_timeout(timeout);
+	}
+	finish_wait(&channel->doorbell, &waiter.entry);
+	return result;
 }
 
 static irqreturn_t on_doorbell(int irq, void *data)
@@ -62,12 +110,12 @@ static void start_afresh(struct ub_channel *channel)
 	unsigned int i;
 
 	if (ub_channel_leads_to_broker(channel)) {
-		memset(channel->memory + UB_HEAD_SIZE, 0, UB_OFFERS * PAGE_SIZE);
+		memset(channel->region.memory + UB_HEAD_SIZE, 0, UB_OFFERS * PAGE_SIZE);
 		ub_channel_ring(channel);
 		return;
 	}
 	for (i = 0; i < UB_SESSIONS; i++) {
-		void *block = channel->memory + ub_block_offset(i);
+		void *block = channel->region.memory + ub_block_offset(i);
 		struct ub_session_block *ours = block + ub_channel_half(channel, true);
 		struct ub_session_block *theirs = block + ub_channel_half(channel, false);
 
@@ -105,13 +153,17 @@ static int probe(struct pci_dev *device, const struct pci_device_id *id)
 
 	channel = &channels[number];
 	channel->position = position;
-	channel->physical = pci_resource_start(device, UB_IVSHMEM_MEMORY);
-	channel->memory = memremap(channel->physical, size, MEMREMAP_WB);
 	channel->registers = pci_ioremap_bar(device, UB_IVSHMEM_REGISTERS);
 	init_waitqueue_head(&channel->doorbell);
-	error = channel->memory && channel->registers ? listen_to(device, channel) : -ENOMEM;
+	spin_lock_init(&channel->counting);
+	if (!channel->registers)
+		return -ENOMEM;
+	error = ub_bar_map(&channel->region, &device->resource[UB_IVSHMEM_MEMORY]) ?:
+		listen_to(device, channel);
 	if (error)
 		return error;
+	pci_info(device, "channel %u is mapped %s\n", number,
+		 ub_bar_is_cached(&channel->region) ? "write-back" : "uncached");
 	pci_set_drvdata(device, channel);
 	/* Pairs with ub_channel_find(). */
 	smp_store_release(&channel->is_up, true);
@@ -148,8 +200,7 @@ void ub_channels_exit(void)
 
 	pci_unregister_driver(&driver);
 	for (channel = channels; channel < channels + UB_CHANNELS; channel++) {
-		if (channel->memory)
-			memunmap(channel->memory);
+		ub_bar_unmap(&channel->region);
 		if (channel->registers)
 			iounmap(channel->registers);
 	}

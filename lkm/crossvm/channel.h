@@ -9,15 +9,16 @@
 
 #include <linux/wait.h>
 
+#include "../../kernel-hooks/cached_bar.h"
 #include "wire.h"
 
 struct ub_channel {
 	void __iomem *registers;
-	void *memory;
-	phys_addr_t physical;
+	struct ub_bar region;
 	u32 position;
 	bool is_up;
 	wait_queue_head_t doorbell;
+	spinlock_t counting;			/* of the words in the region that many threads raise */
 	unsigned long calling, claimed;		/* a bit for each block */
 };
 
@@ -27,7 +28,10 @@ struct ub_channel *ub_channel_find(unsigned int number);
 bool ub_channel_leads_to_broker(const struct ub_channel *channel);
 void ub_channel_ring(const struct ub_channel *channel);
 size_t ub_channel_half(const struct ub_channel *channel, bool outgoing);
-void ub_channel_announce(const struct ub_channel *channel);
+void ub_channel_raise(struct ub_channel *channel, u32 *counter);
+void ub_channel_announce(struct ub_channel *channel);
+int ub_channel_wait(struct ub_channel *channel, bool (*is_over)(const void *subject),
+		    const void *subject, unsigned int state, long timeout);
 
 /* From the start of a half. */
 static inline size_t ub_block_offset(unsigned int block)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A remote descriptor is a local file that holds the other VM's number for it, so the kernel does
- * dup, fork, close-on-exec and the last close. The stand-ins of a session share one table.
+ * A remote descriptor is a local file that holds the other VM's number for it. So this kernel does
+ * dup, fork, close-on-exec and each process's limit, and says when a file is closed, and by whom.
  */
 #ifndef UB_CROSSVM_FILE_H
 #define UB_CROSSVM_FILE_H
@@ -10,22 +10,17 @@
 
 #include "caller.h"
 
-struct ub_remote_file {
-	struct ub_session *session;
-	int number;
-	bool is_regular;
-	/* Nothing tells of a change in readiness, so those who wait are woken to ask again. */
-	wait_queue_head_t waiters;
-	struct delayed_work reminder;
-};
+/* The first is for a file or folder that is always ready. */
+extern const struct file_operations ub_remote_operations[2];
 
-extern const struct file_operations ub_remote_operations;
-
-static inline struct ub_remote_file *ub_remote_of(const struct file *file)
+static inline struct ub_remote *ub_remote_of(const struct file *file)
 {
-	return file && file->f_op == &ub_remote_operations ? file->private_data : NULL;
+	if (file && (file->f_op == &ub_remote_operations[0] || file->f_op == &ub_remote_operations[1]))
+		return file->private_data;
+	return NULL;
 }
 
-int ub_remote_install(struct ub_caller *caller, int number, bool is_regular, int flags);
+struct file *ub_remote_prepare(struct ub_session *session, int flags);
+void ub_remote_adopt(struct file *file, int number, const struct ub_file_identity *identity);
 
 #endif /* UB_CROSSVM_FILE_H */

@@ -7,13 +7,18 @@
 
 #include "file.h"
 
-/* One syscall on its way. Remote descriptors are replaced by their numbers, and held meanwhile. */
+/*
+ * One syscall on its way. Its descriptors and strings have the form in which they are sent, and the
+ * remote files are held meanwhile.
+ */
 struct ub_route {
 	const struct ub_call *call;
 	struct ub_call_request request;
+	int folder;				/* for the call's context */
 	struct file *files[2];
 	unsigned int file_count, text_count;	/* the texts are in the caller's scratch */
 	bool has_local, has_remote;
+	bool walks;				/* along a path, and so needs rights */
 };
 
 int ub_route_find(struct ub_caller *caller, struct ub_route *route, unsigned long ip);

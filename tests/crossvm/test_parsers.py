@@ -15,9 +15,10 @@ from ub_daemon.sources import source_folder
 LKM = source_folder("lkm")
 PLANTED = {
     "a long buffer": ("calls.c", "request->arguments[i + 1] > UB_DATA_SIZE", "0"),
-    "a long reply": ("calls.c", "(__u64)result <= room && result", "result"),
-    "a restart": ("calls.c", "result >= -MOST_ERRNO", "1"),
-    "the stand-in's own descriptor": ("serving.h", "*argument < first_descriptor", "*argument < 0"),
+    "a long reply": ("calls.c", "(__u64)result > room", "0"),
+    "a restart": ("calls.c", "result >= -UB_MOST_ERRNO", "1"),
+    "the stand-in's own descriptor": ("serving.h", ">= UB_FIRST_DESCRIPTOR", ">= 0"),
+    "a path in its own /proc": ("serving.h", "ub_count_paths(own->call) == 1", "1"),
 }
 
 
@@ -63,6 +64,24 @@ def test_paths_are_read_as_python_reads_them(compile_c):
         assert text.value.decode() == expected
         is_under = f"{expected}/".startswith(("/a/", "/b/a/"))
         assert library.ub_path_matches(text, b"/a\0/b/a", 2) == is_under
+
+
+@pytest.mark.parametrize(
+    ("path", "descriptor", "rest"),
+    [
+        (b"/proc/self/fd/12", 12, None),
+        (b"//proc/thread-self//fd/0//a/../b", 0, b"a/../b"),
+        (b"/dev/fd/3/", 3, b""),
+        (b"/dev/stderr", 2, None),
+        (b"/proc/self/cwd/a", -100, b"a"),
+        *((path, -1, None) for path in (b"/dev/fd/", b"/dev/fd/03", b"/dev/fd/3x", b"dev/fd/3")),
+        *((path, -1, None) for path in (b"/dev/fd/4294967299", b"/proc/self/fdinfo/3", b"/", b"")),
+    ],
+)
+def test_a_process_s_own_links_are_recognised(compile_c, path, descriptor, rest):
+    library = ctypes.CDLL(compile_c(LKM / "crossvm/paths.c", "-shared", "-fPIC"))
+    found = ctypes.c_char_p()
+    assert (library.ub_path_own_link(path, ctypes.byref(found)), found.value) == (descriptor, rest)
 
 
 def test_python_has_the_layout_of_the_header(compile_c):

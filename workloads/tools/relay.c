@@ -144,6 +144,13 @@ static bool forward(const struct seccomp_notif *asked)
 #define LOAD(field)		RULE(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field), 0, 0)
 #define RETURN(verdict)		RULE(BPF_RET | BPF_K, SECCOMP_RET_##verdict, 0, 0)
 
+/* Only what can be sent as it stands, and no call that the measured programs can keep local. */
+static bool is_relayed(int nr)
+{
+	return ub_calls[nr].traits && !(ub_calls[nr].traits & (UB_VECTORS | UB_UNSENDABLE)) &&
+	       nr != SYS_ioctl && nr != SYS_getcwd;
+}
+
 /* Without address randomisation the loader, whose calls stay local, lies above every library. */
 static void install_filter(void)
 {
@@ -151,13 +158,13 @@ static void install_filter(void)
 	struct sock_fprog filter = { 0, rules };
 	int count = 0;
 
-	for (int nr = 0; nr < UB_CALL_READINESS; nr++)
-		count += !!ub_calls[nr].traits;
+	for (int nr = 0; nr < UB_FIRST_OWN_CALL; nr++)
+		count += is_relayed(nr);
 	LOAD(nr);
-	for (int nr = 0; nr < UB_CALL_READINESS; nr++) {
+	for (int nr = 0; nr < UB_FIRST_OWN_CALL; nr++) {
 		__u8 first = ub_calls[nr].arguments[0];
 
-		if (ub_calls[nr].traits)
+		if (is_relayed(nr))
 			RULE(BPF_JMP | BPF_JEQ, nr, count-- + (first == UB_FD || first == UB_DIR ? 0 : 2), 0);
 	}
 	RETURN(ALLOW);

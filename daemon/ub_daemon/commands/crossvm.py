@@ -26,18 +26,22 @@ _WHY_NOT = {
     errno.ETIMEDOUT: "it did not answer in time",
     errno.EUSERS: f"{wire.SESSIONS} commands already run against that VM",
     errno.EALREADY: "this process already runs against a world",
+    errno.EBUSY: "ftrace is off (kernel.ftrace_enabled), or another user of it has taken the hook",
     errno.ENODEV: "this VM has no channel to that one",
 }
 
 
 def configure(parser: ArgumentParser) -> None:
     verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
-    add = verbs.add_parser("serve", help="offer a world until stopped").add_argument
+    serve = verbs.add_parser("serve", help="offer a world until stopped")
+    add = serve.add_argument
     add("name", metavar="NAME")
     add("--allow", action="append", default=[], metavar="VM", help="may call; may be repeated")
     add("--user", default="nobody", help="whom calls are made as (default: %(default)s)")
-    add("--root", type=Path, default="/", metavar="DIR", help="the root folder that callers see")
-    add("--read-only", action="store_true", help="refuse every change")
+    add("--root", type=Path, required=True, metavar="DIR", help="the folder that callers see as /")
+    add = serve.add_mutually_exclusive_group().add_argument
+    add("--writable", action="store_true", help="let callers change the files")
+    add("--read-only", action="store_true", help="refuse every change (the default)")
 
     add_json_flag(parser)
     add = verbs.add_parser("list", help="list the worlds that this VM can see").add_argument
@@ -73,7 +77,7 @@ def _serve(args: Namespace) -> int:
         raise UserError(f"{printable(str(args.root))} is not a folder")
     if not args.allow:
         notice("warning: no VM may call until --allow names it")
-    terms = world.Terms(args.name, args.allow, user, args.root.resolve(), args.read_only)
+    terms = world.Terms(args.name, args.allow, user, args.root.resolve(), not args.writable)
     world.serve(terms, lambda name: print(f"serving {name}", flush=True))
     return 0
 
@@ -92,11 +96,11 @@ def _run_options(words: list[str]) -> tuple[Namespace, list[str]]:
     parser = ArgumentParser(prog="ubypass crossvm run")
     parser.add_argument("world", metavar="VM/NAME")
     parser.add_argument("--path", action="append", default=[], metavar="PREFIX")
-    parser.add_argument("--timeout", type=float, default=30, metavar="SECONDS")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS")
     options, command = parser.parse_args(own), words[len(own) + 1 :]
     if not command:
         raise UsageError("name a command after --")
-    if not 0 <= options.timeout <= _LONGEST_TIMEOUT:
+    if not 0 <= (options.timeout or 0) <= _LONGEST_TIMEOUT:
         raise UsageError(f"--timeout takes 0 to {_LONGEST_TIMEOUT} seconds")
     if not all(prefix.startswith("/") for prefix in options.path):
         raise UsageError("--path takes an absolute path")
@@ -130,8 +134,12 @@ def _run(args: Namespace) -> int:
         return _NOT_FOUND
     program, folder = os.path.abspath(found), os.getcwd()
     _attach(options)
+    # If the folder is the other VM's, it is held from here on, and not just named.
+    if os.path.isdir(folder) and os.access(folder, os.X_OK):
+        os.chdir(folder)
+    elif not options.path:
+        os.chdir("/")
     if not options.path:
-        os.chdir(folder if os.access(folder, os.X_OK) else "/")
         os.environ["PWD"] = os.getcwd()
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # which Python ignores
         signal.signal(number, signal.SIG_DFL)

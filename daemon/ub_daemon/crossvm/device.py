@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import math
 import mmap
 import os
 import time
@@ -13,6 +14,7 @@ from ub_daemon.errors import UserError
 
 _DEVICE = "/dev/ubypass/crossvm"
 _READ_ATTEMPTS = 100
+_ACCEPTANCE_MS = 30_000  # how long a world may take to accept a session, unless the user says
 
 
 class View:
@@ -65,13 +67,15 @@ def read_directory() -> dict[str, Any]:
 
 
 def attach(
-    channel: int, world: int, rules: Sequence[bytes], sends_all: bool, timeout: float
+    channel: int, world: int, rules: Sequence[bytes], sends_all: bool, timeout: float | None
 ) -> None:
     """From here on this thread's files may be the other VM's, so it must import nothing more."""
     text = b"".join(rule + b"\0" for rule in rules)
     if len(text) > wire.TEXT_SIZE:
         raise UserError(f"the prefixes take more than {wire.TEXT_SIZE} bytes")
-    milliseconds = -int(-timeout * 1000 // 1)
-    terms = bytearray(wire.ATTACH.pack(channel, milliseconds, world, sends_all, len(rules), text))
+    milliseconds = math.ceil(1000 * (timeout or 0))
+    patience = _ACCEPTANCE_MS if timeout is None else milliseconds
+    fields = (channel, milliseconds, world, patience, sends_all, len(rules), text)
+    terms = bytearray(wire.ATTACH.pack(*fields))
     with open(_DEVICE, "rb", buffering=0) as device:
         fcntl.ioctl(device, wire.CROSSVM_ATTACH, terms)

@@ -25,6 +25,7 @@ _COMPILER = (
     "gcc",
     "-O2",
     "-flto",
+    "-D_GNU_SOURCE",
     "-Wall",
     "-Wextra",
     "-Werror",
@@ -43,8 +44,8 @@ class Terms(NamedTuple):
 
 def stand_in_program() -> Path:
     lkm = source_folder("lkm")
-    sources = [_HERE / "stand_in.c", lkm / "crossvm/calls.c"]
-    headers = [_HERE / "serving.h", lkm / "crossvm/calls.h", lkm / "crossvm/wire.h"]
+    sources = [*sorted(_HERE.glob("*.c")), lkm / "crossvm/calls.c"]
+    headers = [*sorted(_HERE.glob("*.h")), lkm / "crossvm/calls.h", lkm / "crossvm/wire.h"]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in (*sources, *headers)))
     program = cache_folder("crossvm") / digest.hexdigest()[:16] / "ub-stand-in"
     with locked(program.parent):

@@ -99,7 +99,7 @@ def _costs(prefix: str, *targets: Target) -> dict[_Case, _Cost]:
 def _prepare(main: Target, peer: Target, relay: Path) -> None:
     for target in (main, peer):
         target.run(f"ubypass start --load-only; mkdir {_GROUP}")
-    serve = _in_group("ubypass crossvm serve w --allow main --user root")
+    serve = _in_group("ubypass crossvm serve w --allow main --user root --root / --writable")
     peer.run(
         f"mkdir -p {_FOLDER}/tree; cd {_FOLDER}; touch file; mkfifo fifo ready\n"
         "for name in $(seq 20); do seq 100 >tree/$name; done\n"
