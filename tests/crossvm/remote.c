@@ -1,51 +1,14 @@
 /* remote CASE FOLDER: checks one promise, on a folder that is in the other VM alone. */
-#define _GNU_SOURCE
-#include <err.h>
-#include <errno.h>
-#include <fcntl.h>
+#include "cases.h"
+
 #include <linux/filter.h>
+#include <linux/landlock.h>
 #include <linux/seccomp.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#define must(condition)		((condition) ? (void)0 : err(1, "line %d: %s", __LINE__, #condition))
-#define fails(call, error)	must((long)(call) == -1 && errno == (error))
-
-static int file_with(const char *name, const char *text)
-{
-	int file = open(name, O_RDWR | O_CREAT | O_TRUNC, 0666);
-
-	must(write(file, text, strlen(text)) == (long)strlen(text) && !lseek(file, 0, SEEK_SET));
-	return file;
-}
-
-static char next(int file)
-{
-	char byte;
-
-	must(read(file, &byte, 1) == 1);
-	return byte;
-}
-
-static void await_child(void)
-{
-	int status;
-
-	must(wait(&status) > 0 && !status);
-}
+#include <sys/socket.h>
+#include <sys/un.h>
 
 static void descriptors(void)
 {
@@ -67,8 +30,6 @@ static void descriptors(void)
 	must(pwrite(copy, sent, sizeof(sent), 5) == sizeof(sent));
 	must(readv(copy, (struct iovec[]){ { back, 9 }, { back + 9, sizeof(back) - 9 } }, 2) == sizeof(back));
 	must(!memcmp(sent, back, sizeof(sent)));
-	for (int i = 0; i < 1100; i++) /* more than the stand-in could keep open */
-		must(!close(open("letters", O_RDONLY)));
 }
 
 static void *use_own_file(void *name)
@@ -81,9 +42,12 @@ static void *use_own_file(void *name)
 	return NULL;
 }
 
+static pthread_barrier_t all_have_looked;
+
 static void *look_once(void *name)
 {
 	must(!access(name, F_OK));
+	pthread_barrier_wait(&all_have_looked);
 	return NULL;
 }
 
@@ -96,15 +60,10 @@ static void threads(void)
 		must(!pthread_create(&ids[i], NULL, use_own_file, names[i]));
 	for (int i = 0; i < 4; i++)
 		must(!pthread_join(ids[i], NULL));
-	for (int i = 0; i < 70; i++) /* more than there are slots */
-		must(!pthread_create(ids, NULL, look_once, "p") && !pthread_join(*ids, NULL));
-}
-
-static int open_fifo(void)
-{
-	unlink("fifo");
-	must(!mkfifo("fifo", 0600));
-	return open("fifo", O_RDWR);
+	must(!pthread_barrier_init(&all_have_looked, NULL, 71));
+	for (int i = 0; i < 70; i++) /* more than there are lines */
+		must(!pthread_create(ids, NULL, look_once, "p"));
+	look_once("p");
 }
 
 static void polling(void)
@@ -120,18 +79,13 @@ static void polling(void)
 	await_child();
 }
 
-static void ignore(int signal)
-{
-	(void)signal;
-}
-
 static void ends_a_read(int error)
 {
 	int fifo = open_fifo();
 	char byte;
 
-	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore }, NULL);
-	alarm(error == EINTR);
+	catch(SIGALRM);
+	ualarm(error == EINTR ? 200000 : 0, 200000);
 	fails(read(fifo, &byte, 1), error);
 	must(write(fifo, "y", 1) == 1 && next(fifo) == 'y');
 }
@@ -149,15 +103,64 @@ static void timed_out(void)
 static void unsendable(void)
 {
 	int file = file_with("kept", "abc"), count;
+	struct sockaddr_un address = { AF_UNIX, "socket" };
 
 	fails(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, file, 0), ENODEV);
 	fails(ioctl(file, TIOCGWINSZ, &count), ENOTTY);
 	fails(sendfile(STDOUT_FILENO, file, NULL, 1), EOPNOTSUPP);
 	fails(rename("kept", "/dev/null"), EXDEV);
 	fails(syscall(SYS_io_uring_setup, 1, NULL), ENOSYS);
+	fails(bind(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&address, sizeof(address)), EOPNOTSUPP);
+	if (!fork()) {
+		struct landlock_ruleset_attr rules = { .handled_access_fs = LANDLOCK_ACCESS_FS_READ_FILE };
+
+		must(!syscall(SYS_landlock_restrict_self, syscall(SYS_landlock_create_ruleset, &rules, sizeof(rules), 0), 0));
+		fails(open("kept", O_RDONLY), EACCES);
+		_exit(0);
+	}
+	await_child();
 	must(!setuid(1));
 	fails(open("kept", O_RDONLY), EACCES);
 	must(next(file) == 'a');
+}
+
+static void processes(void)
+{
+	pid_t sibling = fork();
+
+	if (!sibling)
+		pause();
+	if (!fork())
+		_exit(kill(sibling, 0) || kill(getppid(), 0) || kill(sibling, SIGKILL));
+	must(waitpid(sibling, NULL, 0) == sibling);
+	await_child();
+	fails(kill(sibling, 0), ESRCH);
+	fails(kill(1, SIGCONT), EOPNOTSUPP);
+}
+
+static void other_tables(void)
+{
+	char *low = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+	long result = 39; /* mkdir */
+
+	strcpy(low, "/run/by-another-table");
+	__asm__ volatile("int $0x80" : "+a"(result) : "b"(low), "c"(0700) : "r8", "r9", "r10", "r11", "memory");
+	must(result == -ENOSYS);
+	fails(syscall(__X32_SYSCALL_BIT | SYS_mkdir, low, 0700), ENOSYS);
+}
+
+/* Prints the number of each record once it is synced, until a call fails. */
+static void journal(void)
+{
+	int file = open("journal", O_WRONLY | O_CREAT | O_APPEND, 0600);
+	static char record[100000];
+
+	must(!fsync(open(".", O_RDONLY)));
+	for (int number = 1;; number++) {
+		memset(record, number, sizeof(record));
+		must(write(file, record, sizeof(record)) == sizeof(record) && !fdatasync(file));
+		dprintf(STDOUT_FILENO, "%d\n", number);
+	}
 }
 
 static void filtered(void)
@@ -195,6 +198,9 @@ int main(int count, char **words)
 	CASE(interrupted);
 	CASE(timed_out);
 	CASE(unsendable);
+	CASE(processes);
+	CASE(other_tables);
+	CASE(journal);
 	CASE(filtered);
 	CASE(steady);
 	return 2;

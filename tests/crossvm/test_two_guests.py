@@ -2,59 +2,41 @@
 
 import json
 import random
+import re
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+import syscall_table
 from in_guest import end, has_ended, shell, start, stats, wait_until
+from two_guests import DISK, EVERYTHING, RUN, THERE, image_of, joined, serve, serving
 
 from ub_daemon.crossvm import wire
-from ub_eval.lab import LabConfig
-from ub_eval.lab.peers import peers
+from ub_eval.lab.tools import find_tool
 
-THERE = "/run/there"  # in the peer alone
-RUN = "ubypass crossvm run peer/all"
+HERE = Path(__file__).parent
+ODD = f"{THERE}/odd"
+EXACT_CASES = re.findall(r"^\tCASE\((\w+)\)", (HERE / "exact.c").read_text(), re.MULTILINE)
 LOGIN = "[7] [00001] [tty1] [games] [tty1] [ ] [0.0.0.0] [2020-01-01T00:00:00,000000+00:00]"
-
-
-def serve(guest, name, options):
-    log = f"/run/{name}.log"
-    pid = start(guest, f"ubypass crossvm serve {name} {options}", log=log)
-    wait_until(lambda: "serving" in guest.run(f"cat {log}").stdout or has_ended(guest, pid), name)
-    assert not has_ended(guest, pid), shell(guest, f"cat {log}")
-    return pid
-
-
-@contextmanager
-def serving(guest, name, options):
-    pid = serve(guest, name, options)
-    try:
-        yield pid
-    finally:
-        end(guest, pid)
 
 
 @pytest.fixture(
     scope="module", params=[("6.1", "6.12"), pytest.param(("6.12", "6.1"), marks=pytest.mark.soak)]
 )
-def both(request, guest_slot):
+def both(request, guest_slot, compile_c, tmp_path_factory):
     guest_slot.empty()
-    caller, callee = request.param
-    configs = LabConfig(kernel=caller, pti=False), LabConfig(kernel=callee, pti=False, start=False)
-    with peers(*configs) as both:
-        shell(both.peer, 'insmod "$UBYPASS_MODULE"')
+    with joined(*request.param, tmp_path_factory.mktemp("disk")) as both:
         shell(both.peer, f"mkdir -p {THERE}/tree/deep; cd {THERE}/tree; seq 99 | tee a >deep/b")
-        serve(both.peer, "all", "--allow main --user root")
+        shell(both.peer, f"mkdir {ODD} && {compile_c(HERE / 'odd_disk.c')} {ODD}")
         yield both
 
 
 @pytest.fixture(scope="module")
 def remote(compile_c):
-    return compile_c(Path(__file__).with_name("remote.c"))
+    return compile_c(HERE / "remote.c")
 
 
 def stand_ins(peer):
@@ -72,20 +54,92 @@ def test_tools_print_what_they_print_inside(both):
     assert both.main.run(f"ls {THERE}").returncode
 
 
-@pytest.mark.parametrize("case", ["descriptors", "threads", "polling", "interrupted", "filtered"])
-def test_remote_descriptors(both, remote, case):
-    shell(both.main, f"{RUN} -- {remote} {case} {THERE}")
+def test_remote_descriptors(both, remote):
+    cases = ("descriptors", "threads", "polling", "interrupted", "filtered", "processes")
+    script = " && ".join(f"{remote} {case} {THERE}" for case in cases)
+    shell(both.main, f"{RUN} -- sh -c '{script}'")
+
+
+@pytest.fixture(scope="module")
+def exact(both, compile_c):
+    return both.main.run(f"{RUN} --path {THERE} -- {compile_c(HERE / 'exact.c')} {DISK} {ODD}")
+
+
+@pytest.mark.parametrize("case", EXACT_CASES)
+def test_a_remote_file_acts_as_a_local_one(exact, case):
+    assert case in exact.stdout.split(), exact.stderr
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("where", ["natively", "with every path sent"])
+def test_the_same_cases_hold(both, compile_c, where):
+    guest, run = (both.peer, "") if where == "natively" else (both.main, f"{RUN} --")
+    result = guest.run(f"{run} {compile_c(HERE / 'exact.c')} {DISK} {ODD}")
+    assert result.stdout.split() == EXACT_CASES, result.stderr
+
+
+@pytest.mark.parametrize("rows", [5, pytest.param(60, marks=pytest.mark.soak)])
+def test_eight_sqlite_writers_lose_no_row(both, rows):
+    writers = f"{sys.executable} -IS {HERE / 'sqlite_writers.py'} {THERE}/{rows}.db 8 {rows}"
+    output = shell(both.main, f"{RUN} --path {THERE} -- {writers}", timeout=120 + 10 * rows)
+    assert output == f"0 {8 * rows} ok\n"
+
+
+def test_each_syscall_is_sent_or_else_documented(both, compile_c):
+    names, lines = zip(*syscall_table.trials(both.main), strict=True)
+    shell(both.peer, f"touch {THERE}/file")
+    command = f"{RUN} --path {THERE} -- {compile_c(HERE / 'probe.c')} {THERE}"
+    outcomes = shell(both.main, command, input="\n".join(lines) + "\n").split()
+    seen = {outcome: set() for outcome in ("sent", "refused", "local")}
+    for name, outcome in zip(names, outcomes, strict=True):
+        seen[outcome].add(name)
+    assert len(seen["sent"]) > 80
+    # A call with two paths is refused if only one of them is remote.
+    assert seen["refused"] - seen["sent"] - syscall_table.documented("Refused") == set()
+    # These are refused only for arguments that other tests give.
+    promised = syscall_table.documented("Refused") & set(names)
+    assert promised - seen["refused"] == {"bind", "fcntl", "mknod"}
+    assert seen["local"] - syscall_table.documented("Local on purpose") == set()
+
+
+def test_no_call_gets_past_the_hook(both, remote):
+    switch = "/proc/sys/kernel/ftrace_enabled"
+    script = f"{remote} other_tables {THERE} && ! /bin/echo 0 >{switch} && ls {THERE}/tree"
+    before = stats(both.main)["crossvm_refused"]
+    assert shell(both.main, f"{RUN} --path {THERE} -- sh -c '{script}'") == "a\ndeep\n"
+    assert stats(both.main)["crossvm_refused"] - before == 2
+    wait_until(lambda: not both.main.run(f"echo 0 >{switch}").returncode, "ftrace to be free")
+    refused = both.main.run(f"{RUN} -- echo ran")
+    shell(both.main, f"echo 1 >{switch}; ! ls /run/by-another-table")
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "ftrace is off" in refused.stderr
+    # A process outside a session still has the other tables.
+    assert both.main.run(f"{remote} other_tables /").returncode
+    shell(both.main, "rmdir /run/by-another-table")
+
+
+def test_the_shared_memory_is_cached(both):
+    for guest in (both.main, both.peer):
+        modes = re.findall(r"channel \d+ is mapped (\S+)", shell(guest, "dmesg"))
+        assert set(modes) == {"write-back"}
+    # The world has its mappings, and none went through the kernel's record, which says uncached.
+    bars = shell(both.peer, "sed -sn 3p /sys/bus/pci/drivers/ubypass/0*/resource").splitlines()
+    record = shell(both.peer, "cat /sys/kernel/debug/x86/pat_memtype_list")
+    uncached = [int(start, 16) for start in re.findall(r"\[mem (\w+)-.*uncached", record)]
+    assert len(bars) == 2 and uncached
+    for first, last, _ in map(str.split, bars):
+        assert not any(int(first, 16) <= start <= int(last, 16) for start in uncached)
 
 
 def test_what_cannot_be_sent_fails_and_is_counted(both, remote):
     before = stats(both.main)["crossvm_refused"]
     shell(both.main, f"{RUN} -- {remote} unsendable {THERE}")
-    assert stats(both.main)["crossvm_refused"] - before == 6
+    assert stats(both.main)["crossvm_refused"] - before == 8
 
 
 @pytest.mark.soak
 def test_translated_code_sends_too(both, compile_c):
-    program = compile_c(Path(__file__).with_name("remote.c"), "-static")
+    program = compile_c(HERE / "remote.c", "-static")
     eager = f"echo eager >/sys/kernel/ubypass/watch; {program} steady {THERE}"
     totals = "while read -r line; do echo $line; done </sys/kernel/ubypass/watch"
     output = shell(both.main, f"{RUN} --path {THERE} -- sh -c '{eager} && {totals}'")
@@ -129,7 +183,7 @@ def test_a_confined_program_cannot_write_or_leave(both):
     # The shell would look for these in the jail.
     script = "".join(f"alias {name}=/bin/{name}\n" for name in ("cat", "rm", "mkdir", "chmod"))
     script += "cat /file\n" + "\n".join(f"({one}) && echo 'could {one}'" for one in attempts)
-    with serving(both.peer, "jail", "--allow main --root /run/jail --read-only"):
+    with serving(both.peer, "jail", "--allow main --root /run/jail"):
         result = both.main.run(["ubypass", "crossvm", "run", "peer/jail", "--", "sh", "-c", script])
     assert result.stdout == "inside\n"
     counts = [result.stderr.count(why) for why in ("Read-only", "denied", "No such file")]
@@ -137,7 +191,7 @@ def test_a_confined_program_cannot_write_or_leave(both):
 
 
 def test_nobody_may_call_until_allowed(both):
-    with serving(both.peer, "closed", ""):
+    with serving(both.peer, "closed", "--root /run"):
         listed = json.loads(shell(both.main, "ubypass crossvm list --json"))["worlds"]
         assert {world["world"] for world in listed} == {"peer/all", "peer/closed"}
         refused = both.main.run("ubypass crossvm run peer/closed -- echo ran")
@@ -153,8 +207,8 @@ def test_a_call_that_hangs_times_out(both, remote):
 
 def start_waiting(both, world):
     shell(both.peer, f"rm -f {THERE}/wait; mkfifo {THERE}/wait")
-    run = f"ubypass crossvm run peer/{world} --timeout 0"
-    pid = start(both.main, f"{run} -- cat {THERE}/wait", log="/run/waiter")
+    command = f"ubypass crossvm run peer/{world} -- cat {THERE}/wait"
+    pid = start(both.main, command, log="/run/waiter")
     asleep = "grep -l wait_for_partner /proc/[0-9]*/wchan"
     wait_until(lambda: both.peer.run(asleep).stdout, "the call")
     return pid
@@ -163,7 +217,7 @@ def start_waiting(both, world):
 def test_each_side_notices_that_the_other_has_died(both):
     end(both.main, start_waiting(both, "all"))
     wait_until(lambda: not stand_ins(both.peer), "the stand-ins to go")
-    with serving(both.peer, "brief", "--allow main --user root"):
+    with serving(both.peer, "brief", EVERYTHING):
         pid = start_waiting(both, "brief")
     wait_until(lambda: has_ended(both.main, pid), "the caller to end")
     assert "Connection reset" in shell(both.main, "cat /run/waiter")
@@ -183,11 +237,10 @@ def test_a_waiting_call_rings_no_doorbell(both):
 def scribble(region, is_over):
     """Changes the words of the first sessions' slots, in both halves, as either VM could."""
     chance = random.Random(1)
-    slot_size = 256 + 2 * wire.TEXT_SIZE + 0x10000
     values = [0, 1, 2, 3, 4, 255, 4096, 0x10001, 2**31, 2**32 - 1, 2**32 - 512]
     while not is_over.wait(0.001):
         block = chance.choice([0, wire.HALF_SIZE]) + wire.block_at(chance.randrange(2))
-        word = 128 + chance.randrange(4) * slot_size + 4 * chance.randrange(72)
+        word = 128 + 4 * chance.randrange(3 * 64)  # a slot has 64
         wire.WORD.pack_into(region.bytes, block + word, chance.choice(values))
         region.ring(chance.randrange(2))
 
@@ -223,14 +276,34 @@ def test_a_callee_that_reloads_its_module_is_reached_again(both):
     end(both.peer, *shell(both.peer, "pgrep -f '[c]rossvm serve'").split())
     wait_until(lambda: has_ended(both.main, pid), "the caller to end")
     shell(both.peer, 'until rmmod ubypass; do sleep 1; done; insmod "$UBYPASS_MODULE"')
-    serve(both.peer, "all", "--allow main --user root")
+    serve(both.peer, "all", EVERYTHING)
     assert shell(both.main, f"{RUN} -- hostname") == "peer\n"
+
+
+def test_what_was_synced_outlasts_the_serving_vm(both, remote):
+    """The peer does not come back, so this is the last test of the pair."""
+    log = "/run/journal.log"
+    pid = start(both.main, f"{RUN} -- {remote} journal {DISK}", log=log)
+    wait_until(lambda: "5" in shell(both.main, f"cat {log}").split(), "five records")
+    both.peer.kill()
+    both.broker.forget("peer")
+    wait_until(lambda: has_ended(both.main, pid), "the writer to end")
+    *_, last, complaint = shell(both.main, f"cat {log}").splitlines()
+    assert complaint.endswith("Connection reset by peer")
+    wait_until(lambda: not stats(both.main)["crossvm_sessions"], "the session to end")
+
+    image = image_of(both.peer)
+    subprocess.run([find_tool("e2fsck"), "-y", "-E", "journal_only", image], check=True)
+    kept = subprocess.check_output([find_tool("debugfs"), "-R", "cat journal", image])
+    synced = b"".join(bytes([number % 256]) * 100_000 for number in range(1, int(last) + 1))
+    assert kept.startswith(synced)
+    both.main.kill()
 
 
 @pytest.mark.soak
 def test_the_lab_s_peer_and_its_death(guest_slot):
     guest_slot.empty()
-    peer = "mkfifo /run/f; ubypass crossvm serve w --allow main --user root & cat /run/f;"
+    peer = f"mkfifo /run/f; ubypass crossvm serve w {EVERYTHING} & cat /run/f;"
     peer += "sleep 2; echo o >/proc/sysrq-trigger; sleep 99"
     script = "hostname; echo >/run/f; cat /run/f"
     lab = [Path(sys.executable).with_name("ubypass"), "lab", "--peer", peer, "--"]
