@@ -9,6 +9,7 @@
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/vfs.h>
 
 static void descriptors(void)
 {
@@ -163,6 +164,21 @@ static void journal(void)
 	}
 }
 
+/* These two are for a folder that has odd_disk mounted as "odd". */
+static void locked_write(void)
+{
+	must(!lockf(open("lock", O_RDWR | O_CREAT, 0600), F_LOCK, 0));
+	must(write(open("odd/slow", O_WRONLY), "9", 1) == 1);
+}
+
+static void no_write_outlasts_the_lock(void)
+{
+	struct statfs writes;
+
+	must(!lockf(open("lock", O_RDWR), F_LOCK, 0) && !statfs("odd", &writes));
+	must(writes.f_blocks == writes.f_files);
+}
+
 static void filtered(void)
 {
 	struct sock_filter rules[] = {
@@ -201,6 +217,8 @@ int main(int count, char **words)
 	CASE(processes);
 	CASE(other_tables);
 	CASE(journal);
+	CASE(locked_write);
+	CASE(no_write_outlasts_the_lock);
 	CASE(filtered);
 	CASE(steady);
 	return 2;

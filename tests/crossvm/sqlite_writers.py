@@ -1,4 +1,4 @@
-"""sqlite_writers.py DATABASE WRITERS ROWS: each writer commits its rows one by one, under signals."""
+"""sqlite_writers.py DATABASE WRITERS ROWS: each writer commits row by row, under signals."""
 
 import os
 import signal

@@ -51,7 +51,7 @@ def trials(guest):
         base = [_SET.get(name, {}).get(i, plain[role]) for i, role in enumerate(roles)]
         changes = [{i: role} for i, role in enumerate(roles) if role in ("file", "folder")]
         # Beside a descriptor, a string is mostly an attribute's name or some options.
-        if "string" in roles and ("file" not in roles or parameters[-1][1] == "pathname"):
+        if "string" in roles and ("file" not in roles or "pathname" in dict(parameters).values()):
             changes.append({i: "path" for i, role in enumerate(roles) if role == "string"})
         for change in changes:
             yield name, " ".join([numbers[name], *(change.get(i, w) for i, w in enumerate(base))])

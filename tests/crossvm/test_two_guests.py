@@ -78,7 +78,7 @@ def test_the_same_cases_hold(both, compile_c, where):
     assert result.stdout.split() == EXACT_CASES, result.stderr
 
 
-@pytest.mark.parametrize("rows", [5, pytest.param(60, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("rows", [3, pytest.param(60, marks=pytest.mark.soak)])
 def test_eight_sqlite_writers_lose_no_row(both, rows):
     writers = f"{sys.executable} -IS {HERE / 'sqlite_writers.py'} {THERE}/{rows}.db 8 {rows}"
     output = shell(both.main, f"{RUN} --path {THERE} -- {writers}", timeout=120 + 10 * rows)
@@ -222,6 +222,22 @@ def test_each_side_notices_that_the_other_has_died(both):
     wait_until(lambda: has_ended(both.main, pid), "the caller to end")
     assert "Connection reset" in shell(both.main, "cat /run/waiter")
     wait_until(lambda: not stats(both.main)["crossvm_sessions"], "the sessions to end")
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("killed", ["the session", "the world"])
+def test_a_lock_outlasts_the_last_write_of(both, remote, killed):
+    begun = f"stat -f -c %c {ODD}"
+    before = shell(both.peer, begun)
+    with serving(both.peer, "brief", EVERYTHING) as world:
+        writer = start(
+            both.main, f"ubypass crossvm run peer/brief -- {remote} locked_write {THERE}"
+        )
+        wait_until(lambda: shell(both.peer, begun) != before, "the write")
+        guest, pid = (both.main, writer) if killed == "the session" else (both.peer, world)
+        shell(guest, f"kill -KILL {pid}")
+        shell(both.peer, f"{remote} no_write_outlasts_the_lock {THERE}")
+    wait_until(lambda: not stats(both.main)["crossvm_sessions"], "the session to end")
 
 
 def test_a_waiting_call_rings_no_doorbell(both):

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A holder's calls, which are record locks. It borrows each descriptor from the session's table by
- * sending its number to the lender there, with a socket for the answer.
+ * sending its number to the lender there.
  */
 #include <sys/socket.h>
 
@@ -12,60 +12,60 @@ union rights {
 	char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-static bool send_descriptor(int socket, int descriptor, int number)
+/* All holders share one socket, so they ask one at a time. */
+static pthread_mutex_t *borrowing;
+
+/* Once, before the holders are forked. */
+void prepare_to_hold(void)
+{
+	borrowing = shared_memory(sizeof(*borrowing));
+	share_mutex(borrowing);
+}
+
+/* With no descriptor if @number is -1. */
+static bool answer(int number)
 {
 	union rights rights = {
 		.head = { .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS },
 	};
 	struct msghdr message = {
-		.msg_iov = &(struct iovec){ &number, sizeof(number) }, .msg_iovlen = 1,
-		.msg_control = &rights, .msg_controllen = sizeof(rights),
+		.msg_iov = &(struct iovec){ "", 1 }, .msg_iovlen = 1,
+		.msg_control = &rights, .msg_controllen = number < 0 ? 0 : sizeof(rights),
 	};
 
-	memcpy(CMSG_DATA(&rights.head), &descriptor, sizeof(descriptor));
-	return TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) > 0;
-}
-
-/* -1 if none came. */
-static int receive_descriptor(int socket, int *number)
-{
-	union rights rights;
-	struct msghdr message = {
-		.msg_iov = &(struct iovec){ number, sizeof(*number) }, .msg_iovlen = 1,
-		.msg_control = &rights, .msg_controllen = sizeof(rights),
-	};
-	int descriptor = -1;
-
-	if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, 0)) > 0 && CMSG_FIRSTHDR(&message))
-		memcpy(&descriptor, CMSG_DATA(&rights.head), sizeof(descriptor));
-	return descriptor;
+	memcpy(CMSG_DATA(&rights.head), &number, sizeof(number));
+	return TEMP_FAILURE_RETRY(sendmsg(UB_LENDER, &message, MSG_NOSIGNAL)) > 0;
 }
 
 _Noreturn void lend(void)
 {
 	for (;;) {
-		int number, borrower = receive_descriptor(UB_LENDER, &number);
+		int number;
 
-		if (borrower >= 0 && ub_is_callers(number))
-			send_descriptor(borrower, number, number);
-		close(borrower);
+		must(TEMP_FAILURE_RETRY(read(UB_LENDER, &number, sizeof(number))) != sizeof(number));
+		must(!answer(number) && !answer(-1));
 	}
 }
 
 /*
- * It stays at the number that it arrives with: to move it would take a close, which ends the locks
- * that the holder has on the same file.
+ * Returns -1 if none came. It stays at the number that it arrives with: to move it would take a
+ * close, which ends the locks that the holder has on the same file.
  */
 static int borrow(int number)
 {
-	int ends[2], borrowed, unused;
+	union rights rights;
+	char byte;
+	struct msghdr message = {
+		.msg_iov = &(struct iovec){ &byte, 1 }, .msg_iovlen = 1,
+		.msg_control = &rights, .msg_controllen = sizeof(rights),
+	};
+	int borrowed = -1;
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends))
-		return -1;
-	send_descriptor(UB_LENDER, ends[1], number);
-	close(ends[1]);
-	borrowed = receive_descriptor(ends[0], &unused);
-	close(ends[0]);
+	pthread_mutex_lock(borrowing);
+	if (TEMP_FAILURE_RETRY(write(UB_LENDER, &number, sizeof(number))) > 0 &&
+	    TEMP_FAILURE_RETRY(recvmsg(UB_LENDER, &message, 0)) > 0 && CMSG_FIRSTHDR(&message))
+		memcpy(&borrowed, CMSG_DATA(&rights.head), sizeof(borrowed));
+	pthread_mutex_unlock(borrowing);
 	return borrowed;
 }
 

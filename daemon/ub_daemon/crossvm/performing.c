@@ -10,6 +10,7 @@
 
 /* Of the memory for large transfers, so much is kept from one to the next. */
 #define KEPT_SIZE 0x100000
+#define NO_DEVICE (~0ULL)
 
 static __u8 *whole;
 static volatile sig_atomic_t raised;
@@ -128,22 +129,17 @@ static long flush(int descriptor)
 	return outcome(copy < 0 ? copy : close(copy));
 }
 
+/* The file is open by now, and perhaps created, so this must not fail. */
 static long identify(long descriptor, struct ub_file_identity *identity)
 {
-	const unsigned int flags = AT_EMPTY_PATH | AT_STATX_DONT_SYNC;
-	struct statx status;
-	long error;
+	struct stat status;
 
 	if (descriptor < 0)
 		return descriptor;
-	error = outcome(statx(descriptor, "", flags, STATX_TYPE | STATX_INO, &status));
-	if (error) {
-		close(descriptor);
-		return error;
-	}
-	*identity = (struct ub_file_identity){
-		(__u64)status.stx_dev_major << 32 | status.stx_dev_minor, status.stx_ino, status.stx_mode,
-	};
+	if (syscall(SYS_fstat, descriptor, &status))
+		*identity = (struct ub_file_identity){ .device = NO_DEVICE, .inode = descriptor };
+	else
+		*identity = (struct ub_file_identity){ status.st_dev, status.st_ino, status.st_mode };
 	return descriptor;
 }
 

@@ -7,6 +7,7 @@
  * starts and interrupts its table's stand-ins, which make the calls.
  *
  * If any of these processes dies they all do, since locks or files would have gone with it unseen.
+ * SIGTERM ends them too.
  */
 #include <poll.h>
 #include <sched.h>
@@ -42,6 +43,7 @@ static struct kept {
 
 static struct ub_session_block *block;
 static bool read_only;
+static volatile pid_t first_process, session_keeper;
 
 static void sleep_while(const __u32 *word, __u32 value)
 {
@@ -137,22 +139,13 @@ static void await_change(const __u32 *counter, __u32 seen, bool must_retry)
 		sleep_while(counter, seen);
 }
 
-static void share_memory_with_stand_ins(void)
-{
-	pthread_mutexattr_t shared;
-
-	kept = mmap(NULL, sizeof(*kept), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	must(kept == MAP_FAILED || pthread_mutexattr_init(&shared));
-	must(pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED));
-	must(pthread_mutex_init(&kept->cancelling, &shared));
-	must(pthread_mutex_init(&kept->loans.mutex, &shared));
-}
-
 static _Noreturn void keep(const struct table *table)
 {
 	pid_t stand_ins[UB_SESSION_SLOTS] = { 0 };
 
-	share_memory_with_stand_ins();
+	kept = shared_memory(sizeof(*kept));
+	share_mutex(&kept->cancelling);
+	share_mutex(&kept->loans.mutex);
 	for (;;) {
 		__u32 changes = LOAD(*table->changes);
 		bool must_retry = false;
@@ -180,6 +173,7 @@ static void start_session_table(void)
 	must((keeper = start_child(0)) < 0);
 	if (keeper) {
 		must(dup2(ends[1], UB_LENDER) < 0 || close(ends[1]));
+		session_keeper = keeper;
 		return;
 	}
 	for (int spare = UB_LENDER + 1; spare < UB_FIRST_DESCRIPTOR; spare++)
@@ -213,15 +207,25 @@ static _Noreturn void start_holders_on_demand(void)
 	}
 }
 
-static void on_signal(int number)
+static void interrupt(int number)
 {
-	if (number == SIGCHLD)
-		_exit(1);
+	(void)number;
+}
+
+/* The holders go last, so that no write lands after its lock has gone. */
+static void end(int number)
+{
+	if (session_keeper && getpid() == first_process) {
+		kill(session_keeper, SIGKILL);
+		/* The socket hangs up once no process has the session's table. */
+		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ .fd = UB_LENDER }, 1, -1));
+	}
+	_exit(number != SIGTERM);
 }
 
 int main(int count, char **words)
 {
-	struct sigaction interrupting = { .sa_handler = on_signal, .sa_flags = SA_NOCLDSTOP };
+	struct sigaction ending = { .sa_handler = end, .sa_flags = SA_NOCLDSTOP };
 	pid_t world = getppid();
 
 	if (count < 6)
@@ -234,9 +238,12 @@ int main(int count, char **words)
 	open_own_proc();
 	enter_root(words[4], read_only);
 	become(strtoul(words[2], NULL, 10), strtoul(words[3], NULL, 10), words + 6);
-	must(prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != world);
-	must(sigaction(SIGUSR1, &interrupting, NULL) || sigaction(SIGCHLD, &interrupting, NULL));
+	first_process = getpid();
+	must(sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = interrupt }, NULL));
+	must(sigaction(SIGTERM, &ending, NULL) || sigaction(SIGCHLD, &ending, NULL));
+	must(prctl(PR_SET_PDEATHSIG, SIGTERM) || getppid() != world);
 	prepare_to_perform();
+	prepare_to_hold();
 	/* The world's log is not for a caller to reach through /proc. */
 	must(dup2(STDIN_FILENO, STDERR_FILENO) < 0);
 	allow_only_the_table();

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the parts of the stand-in's program share. Each returns minus an errno for a failure. */
+/* What the parts of the stand-in's program share. A call's result may be minus an errno. */
 #ifndef UB_STAND_IN_H
 #define UB_STAND_IN_H
 
 #include <err.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "serving.h"
@@ -14,6 +15,24 @@
 static inline long outcome(long result)
 {
 	return result < 0 ? -errno : result;
+}
+
+/* Which all later children have too. */
+static inline void *shared_memory(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	must(memory == MAP_FAILED);
+	return memory;
+}
+
+static inline void share_mutex(pthread_mutex_t *mutex)
+{
+	pthread_mutexattr_t shared;
+
+	must(pthread_mutexattr_init(&shared));
+	must(pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED));
+	must(pthread_mutex_init(mutex, &shared));
 }
 
 /* confinement.c */
@@ -40,6 +59,7 @@ struct loans {
 	} all[MOST_LOANS];
 };
 
+void prepare_to_hold(void);
 _Noreturn void lend(void);
 long hold(struct ub_call_slot *slot, struct loans *loans);
 

@@ -5,12 +5,10 @@ import hashlib
 import os
 import pwd
 import secrets
-import signal
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,9 +79,9 @@ class _Door:
         _, _, epoch, world, judged = wire.SESSION.unpack_from(memory, at)
         if number in self._sessions and self._sessions[number][0] != epoch:
             _, process = self._sessions.pop(number)
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+            process.terminate()
+            # It outlasts a call that cannot be interrupted, which must hold up no other session.
+            threading.Thread(target=process.wait, daemon=True).start()
         if epoch and epoch != judged and world == self._world and number not in self._sessions:
             wire.WORD.pack_into(memory, at + wire.REFUSAL_AT, self._admit(number, epoch))
             memory[at + wire.JUDGED_AT : at + wire.REFUSAL_AT] = epoch.to_bytes(8, "little")
