@@ -12,7 +12,8 @@ from ub_eval.lab.tools import find_tool
 
 pytestmark = pytest.mark.soak
 
-REMOTELY = f"{RUN} --path {THERE} --"
+# glibc's pathconf() tells ext4 from ext2 by the last two.
+REMOTELY = f"{RUN} --path {THERE} --path /sys/dev/block --path /sys/fs/ext4 --"
 PATIENCE_SECONDS = 1800
 PJDFSTEST = """
 [features]
@@ -77,7 +78,8 @@ def test_pjdfstest_differs_only_where_a_call_is_refused(both, programs):
 
     # Each of those again, alone, to see whether the module refuses one of its calls.
     count = "read -r count </sys/kernel/ubypass/stats/crossvm_refused; echo $count"
-    again = f"{count}; while read -r name; do {suite} -e pjdfstest::tests::$name >/dev/null; {count}; done"
+    alone = f"{suite} -e pjdfstest::tests::$name >/dev/null"
+    again = f"{count}; while read -r name; do {alone}; {count}; done"
     output = shell(
         both.main,
         [*REMOTELY.split(), "sh", "-c", again],
@@ -86,7 +88,7 @@ def test_pjdfstest_differs_only_where_a_call_is_refused(both, programs):
     )
     counts = output.split()
     refused = {name for i, name in enumerate(differing) if counts[i] != counts[i + 1]}
-    devices = {name for name in differing if re.search(r"::(block|char)$|^mknod::device", name)}
+    devices = {name for name in differing if re.search(r"::(block|char)$|^mknod::.*device", name)}
     both_pass = sum(local[name] == remote[name] == "ok" for name in local)
     print(
         f"{len(local)} cases, {list(local.values()).count('ok')} pass locally, {both_pass} in both"
