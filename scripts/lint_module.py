@@ -38,6 +38,7 @@ EXCUSED = {
     "lkm/crossvm/calls.c": ("BRACKET_SPACE", "COMPLEX_MACRO"),  # rows of a table
     "lkm/crossvm/wire.h": ("PREFER_DEFINED_ATTRIBUTE_MACRO",),  # user space includes it
     "kernel-hooks/state.h": ("MACRO_ARG_UNUSED",),  # by the kernels that do not take it
+    "kernel-hooks/side_doors.c": ("ENOSYS",),
     "kernel-hooks/mitigations.h": _LIST_MACROS,
     "kernel-hooks/mitigations.c": _LIST_MACROS,
 }

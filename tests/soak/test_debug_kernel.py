@@ -100,7 +100,7 @@ def test_crossvm_as_the_caller(debug_kernel, guest_slot, compile_c, monkeypatch)
         main.run = partial(main.run, timeout=PATIENCE_SECONDS)
         for guest in (main, peer):
             shell(guest, 'insmod "$UBYPASS_MODULE"')
-        serve = "ubypass crossvm serve w --allow main --user root"
+        serve = "ubypass crossvm serve w --allow main --user root --root / --writable"
         shell(peer, f"mkfifo /run/up; {serve} >/run/up 2>&1 & read -r _ </run/up")
         cases = "descriptors threads polling interrupted unsendable filtered"
         script = f"for case in {cases}; do {remote} $case /run || exit; done"
