@@ -317,6 +317,7 @@ SYM_CODE_START(ub_run_code)
 	ud2
 #ifdef CONFIG_X86_KERNEL_IBT
 .Lenter_by_return:
+	UNWIND_HINT_FRAME
 	call	ub_return_to_r11
 	ud2
 #endif

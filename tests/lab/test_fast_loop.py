@@ -24,9 +24,8 @@ def loop(compile_c):
 def test_under_a_filter(guest, loop):
     # The filter's maker is left native, which spares translating it.
     start = f"{program('tools/filtered')} deny reboot,swapon {loop.replace(' ', ' r')}"
-    script = f"""
-        {{ until grep -qx caller /proc/[0-9]*/comm; do sleep 1; done; echo 1 >{SYSFS}/enabled; echo; }} |
-        {start}"""
+    wait = "until grep -qx caller /proc/[0-9]*/comm; do sleep 1; done"
+    script = f"{{ {wait}; echo 1 >{SYSFS}/enabled; echo; }} | {start}"
     with switched_off(guest):
         check_fast(guest, script)
 

@@ -10,7 +10,7 @@ def flags_are_dead(read, ip, after_return=(), registers=None, called=()):
     """Every way from `ip` replaces all the flags before it reads one.
 
     A return to a caller that was not seen goes on at each of `after_return`. With the `registers`
-    at `ip`, a call there through one of them is followed. Without them, it goes to each of `called`.
+    at `ip`, a call there through one of them is followed. Otherwise it goes to each of `called`.
     """
     pending, seen = [(ip, ())], set()
     while pending:
