@@ -20,7 +20,7 @@ from ub_eval.measure.target import Target, lab
 _DD_BLOCKS = 50_000
 _REDIS_LOAD = RedisLoad("GET", 64, 15_000)
 _NGINX_LOAD = NginxLoad(4096, 5000)
-_WARM_UP_ROUNDS = 8
+_WARM_UP_ROUNDS = 12
 _MOST_SITES = 5
 
 
@@ -80,11 +80,14 @@ def _dd(target: Target) -> None:
         return totals
 
     before = copy_once(Variant.STOCK)
-    _say("  a first run, in which ubypass finds the hot syscalls and translates...")
-    copy_once(Variant.AUTOMATIC)
-    target.answered_requests()
+    _say("  warming up, while ubypass finds the hot syscalls and translates at low priority...")
+    runs, is_warm = 0, False
+    while not is_warm and runs < _WARM_UP_ROUNDS:
+        totals = copy_once(Variant.AUTOMATIC)
+        target.answered_requests()
+        runs, is_warm = runs + 1, 2 * totals["bypassed"] > totals["syscalls"]
     after = copy_once(Variant.AUTOMATIC)
-    _say("  the second run, from start to exit (every copy equals the source):")
+    _say(f"  run {runs + 1}, from start to exit (every copy equals the source):")
     stock = Sample(variant=Variant.STOCK, operations=_DD_BLOCKS, cpu_ns=before["cpu_ns"])
     ours = Sample(
         variant=Variant.AUTOMATIC,

@@ -26,15 +26,13 @@ one_kernel = pytest.mark.parametrize("guest", ["6.1"], indirect=True)
 def wait_for_verdict(guest, pid):
     """Whether it is accelerated."""
 
-    def is_bypassing():
-        before = process_counts(guest, pid)["bypassed"]
-        return process_counts(guest, pid)["bypassed"] > before
-
     def is_denied():
         return (space := space_of(guest, pid)) and space.denied
 
-    wait_until(lambda: is_denied() or is_bypassing(), "a verdict", 240)
-    return is_bypassing()
+    wait_until(
+        lambda: is_denied() or process_counts(guest, pid)["bypassed"] > 100, "a verdict", 240
+    )
+    return not is_denied()
 
 
 @pytest.mark.soak_on("6.1")

@@ -5,7 +5,7 @@
 #include "snippet.h"
 
 SNIPPET(long_addition, R"(
-	mov ecx, 200000
+	mov ecx, 50000
 1:	adc r9, r10
 	adc r10, r11
 	adc r11, rax

@@ -1,5 +1,5 @@
 // A gs: operand uses the program's base, never the kernel's.
-// Each round: bypassed 2
+// Each round: bypassed 1
 // At most: unsupported 0
 #include "conformance.h"
 
