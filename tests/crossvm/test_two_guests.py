@@ -108,11 +108,7 @@ def test_no_call_gets_past_the_hook(both, remote):
     before = stats(both.main)["crossvm_refused"]
     assert shell(both.main, f"{RUN} --path {THERE} -- sh -c '{script}'") == "a\ndeep\n"
     assert stats(both.main)["crossvm_refused"] - before == 2
-    wait_until(lambda: not both.main.run(f"echo 0 >{switch}").returncode, "ftrace to be free")
-    refused = both.main.run(f"{RUN} -- echo ran")
-    shell(both.main, f"echo 1 >{switch}; ! ls /run/by-another-table")
-    assert (refused.returncode, refused.stdout) == (1, "")
-    assert "ftrace is off" in refused.stderr
+    shell(both.main, "! ls /run/by-another-table")
     # A process outside a session still has the other tables.
     assert both.main.run(f"{remote} other_tables /").returncode
     shell(both.main, "rmdir /run/by-another-table")

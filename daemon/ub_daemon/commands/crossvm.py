@@ -26,7 +26,7 @@ _WHY_NOT = {
     errno.ETIMEDOUT: "it did not answer in time",
     errno.EUSERS: f"{wire.SESSIONS} commands already run against that VM",
     errno.EALREADY: "this process already runs against a world",
-    errno.EBUSY: "ftrace is off (kernel.ftrace_enabled), or another user of it has taken the hook",
+    errno.EBUSY: "another user of ftrace has taken the hook",
     errno.ENODEV: "this VM has no channel to that one",
 }
 
