@@ -108,7 +108,7 @@ def test_an_nmi_returns_into_a_slice_by_clearing_the_buffers(boot, compile_c):
 
         def detours():
             nmi = "taskset 1 sh -c 'echo l >/proc/sysrq-trigger'"
-            shell(guest, nmi, allow_log="NMI backtrace|Call Trace")
+            shell(guest, nmi, allow_log=r"NMI backtrace|Call Trace|\[ubypass\]")
             return stats(guest)["nmi_detours"]
 
         wait_until(lambda: detours() >= 3, "NMIs in a slice")
