@@ -7,7 +7,7 @@
 /* A thread that has run this long can spare the few seconds that a large program takes to try. */
 #define LONG_SHOT_AFTER_NS	300000000000ULL
 
-#define WARM_UP_TRANSITIONS	(1 << 18)	/* what a warm-up may cost the thread */
+#define WARM_UP_TRANSITIONS	(1 << 20)	/* what a warm-up may cost the thread */
 #define WARM_UP_SYSCALLS	(1 << 16)	/* after which code is judged as it is */
 #define WARM_UP_REQUESTS	1024
 #define LEAST_BYPASSED		16		/* share of a window, as its reciprocal */

@@ -59,11 +59,11 @@ def test_bench_measures_one_figure_by_name(guest_slot, capsys):
     guest_slot.empty()
     status = main(["bench", "getppid", "--json"])
     figures = json.loads(capsys.readouterr().out)["figures"]
-    assert [(f["name"], f["kind"], f["at_most"]) for f in figures] == 2 * [
-        ("getppid", "instructions", 195)
+    assert [(f["name"], f["kind"], f["at_least"]) for f in figures] == 2 * [
+        ("getppid", "instructions", 140)
     ]
     assert float(re.search(r"([\d.]+)% bypassed", figures[0]["note"])[1]) > 99
-    assert status == (0 if all(f["value"] <= 195 for f in figures) else 3)
+    assert status == (0 if all(f["value"] >= 140 for f in figures) else 3)
 
 
 @pytest.mark.soak

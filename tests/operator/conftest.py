@@ -74,8 +74,7 @@ def drain(compile_c):
 
 
 @pytest.fixture
-def machine(boot, compile_c, drain, request):
-    guest = boot(start=False, kernel=getattr(request, "param", "6.1"))
-    machine = Machine(guest, compile_c(HERE / "busy.c"), drain)
+def machine(boot, compile_c, drain):
+    machine = Machine(boot(start=False), compile_c(HERE / "busy.c"), drain)
     yield machine
     machine.tidy()

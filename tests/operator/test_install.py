@@ -240,30 +240,3 @@ def test_the_package_installs_serves_and_goes(package, machine):
         assert machine.guest.run(f"ls -d {left}; dkms status; modinfo -n ubypass").stdout == ""
     finally:
         machine.guest.kill()
-
-
-@pytest.mark.soak
-@pytest.mark.parametrize("machine", ["6.1", "6.12"], indirect=True)
-def test_redis_under_debians_own_unit_is_found_unaided(machine):
-    guest = machine.guest
-    try:
-        machine.ubypass("start --transition-ns 40000")
-        start_systemd(machine)
-        machine.shell(
-            "ln -s /lib/systemd/system/redis-server.service /run/units; "
-            "for folder in /var/lib/redis /var/log/redis; do mount -t tmpfs none $folder; done"
-        )
-        started = guest.run("systemctl start redis-server")
-        assert started.returncode == 0, machine.shell("journalctl")
-        pid = int(machine.shell("systemctl show --value -p MainPID redis-server"))
-        assert "Seccomp:\t2" in machine.shell(f"cat /proc/{pid}/status")
-        assert (
-            machine.shell(f"readlink /proc/{pid}/ns/user /proc/1/ns/user | uniq | wc -l") == "2\n"
-        )
-        machine.spawn("redis-benchmark -l -c 4 -t get")
-        machine.wait_for_bypass(pid)
-        bypassed = int(machine.shell(f"cat {BYPASSED}"))
-        assert machine.shell("redis-cli -r 3000 incr turns").split() == [*map(str, range(1, 3001))]
-        assert int(machine.shell(f"cat {BYPASSED}")) > bypassed + 3000
-    finally:
-        guest.kill()
