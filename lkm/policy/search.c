@@ -7,7 +7,8 @@
 /* A thread that has run this long can spare the few seconds that a large program takes to try. */
 #define LONG_SHOT_AFTER_NS	300000000000ULL
 
-#define WARM_UP_TRANSITIONS	(1 << 20)	/* what a warm-up may cost the thread */
+#define WARM_UP_TRANSITIONS	(1 << 18)	/* what a warm-up may cost the thread */
+#define TRANSITIONS_PER_REQUEST	(1 << 14)	/* and on top, since a large program needs many */
 #define WARM_UP_SYSCALLS	(1 << 16)	/* after which code is judged as it is */
 #define WARM_UP_REQUESTS	1024
 #define LEAST_BYPASSED		16		/* share of a window, as its reciprocal */
@@ -84,13 +85,14 @@ static void add_to_stake(struct ub_policy *policy, const struct ub_window *windo
 
 bool ub_after_warm_up(struct ub_policy *policy, const struct ub_window *window)
 {
+	__u64 allowed = WARM_UP_TRANSITIONS + (__u64)policy->requests * TRANSITIONS_PER_REQUEST;
 	bool translated = policy->plan.follow;
 
 	if (translated) {
 		add_to_stake(policy, window);
 		policy->warm_up_syscalls += window->syscalls;
 		if (is_futile(window) || policy->requests >= WARM_UP_REQUESTS ||
-		    policy->stake_ns > (__u64)WARM_UP_TRANSITIONS * window->prices.assumed_ns)
+		    policy->stake_ns > allowed * window->prices.assumed_ns)
 			return ub_give_up(policy);
 	}
 	if (window->waiting ||
