@@ -4,12 +4,12 @@ import math
 import time
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
-from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
 from ub_daemon import runtime
 from ub_daemon.errors import NOT_IN_ORDER, UsageError, UserError
+from ub_daemon.host.cpu_time import thread_cpu_ns
 from ub_daemon.module.gain import clock_kind
 from ub_daemon.module.sysfs import Module
 from ub_daemon.observe import switches
@@ -39,11 +39,10 @@ def configure(parser: ArgumentParser) -> None:
 def _read(module: Module, target: str) -> dict[int, Use]:
     """By thread."""
     uses = {}
-    for pid, tracked in switches.members(module, target).items():
+    for tracked in switches.members(module, target).values():
         for thread in tracked.threads:
             with suppress(OSError):  # it has just ended
-                times = Path(f"/proc/{pid}/task/{thread.tid}/schedstat").read_text()
-                uses[thread.tid] = Use(int(times.split()[0]), thread.syscalls, thread.bypassed)
+                uses[thread.tid] = Use(thread_cpu_ns(thread.tid), thread.syscalls, thread.bypassed)
     return uses
 
 
