@@ -4,31 +4,29 @@ The real-time flavours are left out, since the module refuses them.
 """
 
 import re
-import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from ub_daemon.cache import cache_folder, locked
+from ub_daemon.cache import cache_folder
 from ub_daemon.errors import UserError
 from ub_daemon.module.kbuild import build_module
-from ub_eval.lab.kernels import METAPACKAGES, find_kernel, unpack_headers
-from ub_eval.lab.tools import run_tool
+from ub_eval.lab import debian
+from ub_eval.lab.headers import headers_folder, unpack_headers
+from ub_eval.lab.kernels import METAPACKAGES, find_kernel
+
+SUITE = "bookworm"
 
 
 def offered_releases() -> list[str]:
-    names = run_tool("apt-cache", "pkgnames", "linux-headers-6.")
+    names = debian.apt(SUITE, "apt-cache", "pkgnames", "linux-headers-6.")
     releases = re.findall(r"^linux-headers-(6\.\d+\.\d\S*-amd64)$", names, re.MULTILINE)
     return sorted(release for release in releases if "-rt-" not in release)
 
 
 def build_for(release: str) -> None:
     root = cache_folder("headers") / release
-    with locked(root):
-        if not (root / "complete").exists():
-            shutil.rmtree(root, ignore_errors=True)
-            unpack_headers(release, root)
-            (root / "complete").touch()
-    build_module(root / f"usr/src/linux-headers-{release}")
+    debian.fetch_once(root, lambda: unpack_headers(SUITE, release, root))
+    build_module(headers_folder(root, release))
     print(f"built for {release}", flush=True)
 
 
@@ -36,7 +34,7 @@ def main() -> None:
     linted = {find_kernel(series).release for series in METAPACKAGES}  # `make lint` builds these
     others = [release for release in offered_releases() if release not in linted]
     if not others:
-        raise UserError("apt offers no other headers: try `sudo apt-get update`")
+        raise UserError("apt offers no other headers")
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(build_for, others))
 

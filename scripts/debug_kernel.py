@@ -30,7 +30,7 @@ def read_options(config: Path) -> dict[str, str]:
 def unpack_source(source: Path) -> None:
     with tempfile.TemporaryDirectory(dir=source.parent) as scratch:
         root = Path(scratch, "package")
-        debian.unpack([PACKAGE], root)
+        debian.unpack("bookworm", [PACKAGE], root)
         run_tool("tar", "--extract", "--file", root / f"usr/src/{PACKAGE}.tar.xz", "-C", scratch)
         Path(scratch, PACKAGE).rename(source)
 

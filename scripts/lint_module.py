@@ -51,7 +51,7 @@ def fetch_checkpatch() -> Path:
             print(f"lint: fetching checkpatch from {SOURCE_PACKAGE} (once)", file=sys.stderr)
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
                 root = Path(scratch, "root")
-                debian.unpack([SOURCE_PACKAGE], root)
+                debian.unpack("bookworm", [SOURCE_PACKAGE], root)
                 members = [f"{SOURCE_PACKAGE}/scripts/{name}" for name in CHECKPATCH_FILES]
                 run_tool("tar", "-xf", f"usr/src/{SOURCE_PACKAGE}.tar.xz", *members, cwd=root)
                 (root / SOURCE_PACKAGE / "scripts").rename(folder)

@@ -12,12 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from ub_daemon.cache import cache_folder
 from ub_daemon.module.kbuild import build_module
 from ub_daemon.sources import source_folder
 from ub_eval.lab import GuestFailure
 from ub_eval.lab.kernel_log import Record
-from ub_eval.lab.kernels import find_kernel
 
 LAB = [sys.executable, "-m", "ub_daemon", "lab"]
 NOBODY = 65534
@@ -155,16 +153,12 @@ def test_hang_fails_on_the_instruction_clock(guest_slot):
 
 
 def as_ordinary_user(home):
-    """Arguments for subprocess. Root's checkout and cache may be closed to others, so copy them."""
+    """Arguments for subprocess. The user gets a copy of root's checkout, and an empty cache."""
     if os.getuid() != 0:
         return {"args": LAB}
     top = source_folder("lkm").parent
     for folder in ("daemon", "eval", "translator", "lkm", "kernel-hooks"):
         shutil.copytree(top / folder, home / folder)
-    find_kernel("6.12")
-    (home / ".cache/ubypass/kernels").mkdir(parents=True)
-    copy = ["cp", "-a", cache_folder("kernels") / "6.12", home / ".cache/ubypass/kernels"]
-    subprocess.run(copy, check=True)
     subprocess.run(["chown", "-hR", f"{NOBODY}:{NOBODY}", home], check=True)
     path = ":".join(str(home / folder) for folder in ("daemon", "eval", "translator"))
     main = "import sys, ub_eval.lab.command as c, argparse; p = argparse.ArgumentParser(); "

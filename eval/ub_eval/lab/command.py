@@ -32,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--kernel",
-        help="6.1 (default), 6.12 (default in Bochs), 6.1-cloud, installed, ... or a built tree",
+        help="6.1 (default), 6.12 (default in Bochs), latest, 6.1-cloud, installed, ... or a tree",
     )
     add(
         "--emulator",

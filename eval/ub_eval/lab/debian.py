@@ -1,34 +1,73 @@
-"""Unpacks Debian packages without installing them, so without root."""
+"""Unpacks the packages of any Debian suite, without root and whatever the host's release."""
 
 import re
+import shutil
+import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
+from ub_daemon.cache import cache_folder, locked
 from ub_daemon.errors import UserError
 from ub_eval.lab.tools import run_tool
 
-_ADVICE = "The lab takes its kernels from Debian 12's archive: try `sudo apt-get update`."
+MIRROR = "http://deb.debian.org/debian"
+_KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+# Read after the host's own settings, so that its proxy holds but not its sources, pins or hooks.
+_SETTINGS = """\
+Dir {{ State "{state}"; State::status "/dev/null"; Cache "{state}"; }};
+Dir::Cache::pkgcache "pkgcache.bin";
+Dir::Etc {{ SourceList "{state}/sources.list"; SourceParts "/dev/null"; }};
+Dir::Etc {{ Preferences "/dev/null"; PreferencesParts "/dev/null"; }};
+APT {{ Default-Release "{preferred}"; Install-Recommends "false"; }};
+APT::Get::AllowUnauthenticated "false";
+Acquire {{ AllowInsecureRepositories "false"; GzipIndexes "false"; Retries "3"; }};
+#clear APT::Update;
+"""
 
 
-def _apt(tool: str, *args: str, cwd: Path | None = None) -> str:
-    try:
-        return run_tool(tool, *args, cwd=cwd)
-    except UserError as error:
-        raise UserError(f"{error}\n{_ADVICE}") from error
+@cache
+def _updated_settings(suite: str) -> Path:
+    if not _KEYRING.exists():
+        raise UserError(f"the lab needs {_KEYRING}: run `sudo apt install debian-archive-keyring`")
+    state, release = cache_folder(f"apt/{suite}"), suite.removesuffix("-backports")
+    places = {f"{MIRROR} {release}", f"{MIRROR} {suite}", f"{MIRROR}-security {release}-security"}
+    options = f"[arch=amd64 target=Packages signed-by={_KEYRING}]"
+    sources = "".join(f"deb {options} {place} main\n" for place in sorted(places))
+    settings = _SETTINGS.format(state=state, preferred="" if suite == release else suite)
+    (state / "lists/partial").mkdir(parents=True, exist_ok=True)
+    (state / "sources.list").write_text(sources)
+    (state / "apt.conf").write_text(settings)
+    run_tool("apt-get", "--config-file", state / "apt.conf", "update", "--error-on=any")
+    return state / "apt.conf"
 
 
-def dependency(package: str, prefix: str) -> str:
-    """The name of the package's first dependency that starts with `prefix`."""
-    listing = _apt("apt-cache", "depends", package)
-    match = re.search(rf"Depends: ({re.escape(prefix)}\S+)", listing)
-    if match is None:
-        raise UserError(f"apt knows no {prefix}* package behind {package}\n{_ADVICE}")
-    return match[1]
+def apt(suite: str, tool: str, *args: str, cwd: Path | None = None) -> str:
+    with locked(cache_folder("apt") / suite):
+        return run_tool(tool, "--config-file", _updated_settings(suite), *args, cwd=cwd)
 
 
-def unpack(packages: Sequence[str], root: Path) -> None:
+def dependencies(suite: str, package: str, pattern: str) -> list[str]:
+    """What `pattern` matches at the start of the names that the package depends on."""
+    return re.findall(rf"Depends: ({pattern})", apt(suite, "apt-cache", "depends", package))
+
+
+def unpack(suite: str, packages: Sequence[str], root: Path) -> None:
     with tempfile.TemporaryDirectory(dir=root.parent) as downloads:
-        _apt("apt-get", "download", *packages, cwd=Path(downloads))
+        apt(suite, "apt-get", "download", *packages, cwd=Path(downloads))
         for archive in Path(downloads).glob("*.deb"):
             run_tool("dpkg-deb", "--extract", archive, root)
+
+
+def fetch_once(root: Path, fetch: Callable[[], str]) -> str:
+    """Has `fetch` fill a folder of the cache, and remembers the release that it returns."""
+    stamp = root / "release"  # written last, so an interrupted download starts again
+    if not stamp.exists():
+        with locked(root):
+            if not stamp.exists():
+                print(f"ubypass: fetching {root} from Debian (once)", file=sys.stderr)
+                shutil.rmtree(root, ignore_errors=True)
+                (root / "release.new").write_text(fetch())
+                (root / "release.new").replace(stamp)
+    return stamp.read_text()

@@ -1,21 +1,24 @@
 """The kernels that the lab can boot."""
 
 import os
-import shutil
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from ub_daemon.cache import cache_folder, locked
+from ub_daemon.cache import cache_folder
 from ub_daemon.errors import UserError
 from ub_eval.lab import debian
+from ub_eval.lab.headers import headers_folder, unpack_headers
 from ub_eval.lab.tools import run_tool
 
 # Exact versions leave the archive; these names stay.
-METAPACKAGES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
+METAPACKAGES = {
+    "6.1": ("bookworm", "linux-image-amd64"),
+    "6.12": ("bookworm", "linux-image-6.12-amd64"),
+    "latest": ("trixie-backports", "linux-image-amd64"),
+}
 FLAVOURS = {
-    f"{series}-{flavour}": package.replace("-amd64", f"-{flavour}-amd64")
-    for series, package in METAPACKAGES.items()
+    f"{series}-{flavour}": (suite, package.replace("-amd64", f"-{flavour}-amd64"))
+    for series, (suite, package) in METAPACKAGES.items()
     for flavour in ("cloud", "rt")
 }
 INSTALLED = "installed"  # the one that this machine runs
@@ -64,46 +67,31 @@ def _built_kernel(tree: Path) -> Kernel:
     return Kernel(release.read_text().strip(), image.resolve(), tree.resolve(), None)
 
 
-def _debian_kernel(series: str) -> Kernel:
-    root = cache_folder("kernels") / series
-    stamp = root / "release"  # written last, so an interrupted download starts again
-    if not stamp.exists():
-        with locked(root):
-            if not stamp.exists():
-                shutil.rmtree(root, ignore_errors=True)
-                (root / "release.new").write_text(_fetch(series, root))
-                (root / "release.new").replace(stamp)
-    release = stamp.read_text()
-    return Kernel(release, root / f"boot/vmlinuz-{release}", _headers(root, release), root)
+def _debian_kernel(name: str) -> Kernel:
+    root = cache_folder("kernels") / name
+    release = debian.fetch_once(root, lambda: _fetch(*(METAPACKAGES | FLAVOURS)[name], root))
+    return Kernel(release, root / f"boot/vmlinuz-{release}", headers_folder(root, release), root)
 
 
-def _headers(root: Path, release: str) -> Path:
-    return root / f"usr/src/linux-headers-{release}"
-
-
-def unpack_headers(release: str, root: Path, *more_packages: str) -> Path:
-    """Puts a Debian kernel's headers under `root`, fit to build against."""
-    headers = f"linux-headers-{release}"
-    common = debian.dependency(headers, "linux-headers-")
-    kbuild = debian.dependency(headers, "linux-kbuild-")
-    debian.unpack([*more_packages, headers, common, kbuild], root)
-
-    # The packages expect to sit at /.
-    makefile = f"include $(dir $(realpath $(lastword $(MAKEFILE_LIST))))../{common}/Makefile\n"
-    (_headers(root, release) / "Makefile").write_text(makefile)
-    (root / "lib/modules" / release).mkdir(parents=True, exist_ok=True)
-    for link_name, package in (("build", headers), ("source", common)):
-        link = root / "lib/modules" / release / link_name
-        link.unlink(missing_ok=True)
-        link.symlink_to(root / "usr/src" / package)
-    return _headers(root, release)
-
-
-def _fetch(name: str, root: Path) -> str:
-    series = name.partition("-")[0]
-    image = debian.dependency((METAPACKAGES | FLAVOURS)[name], f"linux-image-{series}.")
+def _fetch(suite: str, metapackage: str, root: Path) -> str:
+    image = debian.dependencies(suite, metapackage, r"linux-image-\d\S+")[0]
     release = image.removeprefix("linux-image-")
-    print(f"ubypass: fetching Linux {release} into {root} (once)", file=sys.stderr)
-    unpack_headers(release, root, image)
+    parts = debian.dependencies(suite, image, r"linux-(?:base|binary|modules)-\d\S+")
+    debian.unpack(suite, [image, *parts], root)
+    unpack_headers(suite, release, root)
+
+    # Debian 12 has the modules in /lib and Debian 13 in /usr/lib, and each kmod looks in its own.
+    if (root / "lib").exists():
+        (root / "lib/modules").rename(root / "usr/lib/modules")
+        (root / "lib").rmdir()
+    (root / "lib").symlink_to("usr/lib")
+    modules = root / "lib/modules" / release
+    if (modules / "vmlinuz").exists():  # which newer packages copy as they are installed
+        (root / "boot").mkdir(exist_ok=True)
+        (modules / "vmlinuz").rename(root / f"boot/vmlinuz-{release}")
+    for link in (modules / "build", modules / "source"):  # the guest mounts this folder elsewhere
+        target = root / "usr/src" / link.readlink().name
+        link.unlink()
+        link.symlink_to(target)
     run_tool("depmod", "--basedir", root, release)
     return release
