@@ -6,7 +6,7 @@ static bool applies(const struct ub_memory_slot *slot, __u64 program, const stru
 {
 	return slot->program == program && slot->last_use &&
 	       ub_prices_equal(slot->finding.prices, own->prices) &&
-	       ub_costs_alike(slot->finding.signature, own->signature);
+	       ub_costs_alike(slot->finding.workload, own->workload);
 }
 
 /*

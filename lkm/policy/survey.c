@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "survey.h"
 
+/* More than a timed window has. With the longest time that counts, their total fits 32 bits. */
 #define MAX_PATHS		1024
-#define LONGEST_PATH_NS		(0xffffffffU / MAX_PATHS)
+/* A site with fewer is neither a winner nor a loser. */
 #define LEAST_PATHS		4
-
-/* A hopeful guess at how much slower translated code is. */
+/* Translated code is taken to be slower by this share, as the best servers' is on a real CPU. */
 #define SLOWDOWN_DIVISOR	16
 
 void ub_path_times_add(struct ub_path_times *times, __u64 ns, bool through_user_mode, bool unready)
 {
 	if (times->paths == MAX_PATHS)
 		return;
-	times->total_ns += min_t(__u64, ns, LONGEST_PATH_NS);
+	times->total_ns += min_t(__u64, ns, ~0U / MAX_PATHS);
 	times->paths++;
 	times->transitions += through_user_mode;
 	times->unready += unready;
@@ -42,6 +42,6 @@ void ub_survey_add_site(struct ub_survey *survey, struct ub_prices prices, __u64
 		survey->winning |= site;
 	else
 		survey->losing |= site;
-	if (translated->unready * UB_MOST_UNREADY > translated->paths)
+	if (!ub_few_are_unready(translated->unready, translated->paths))
 		survey->unready |= site;
 }

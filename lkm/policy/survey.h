@@ -12,8 +12,11 @@
 #define UB_NO_SITES	0ULL
 #define UB_ALL_SITES	(~0ULL)
 
-/* Code is judged once no more than one path in so many is unready. */
-#define UB_MOST_UNREADY	8
+/* Code is judged once one path in eight at most runs tracing code or meets a miss. */
+static inline bool ub_few_are_unready(__u32 unready, __u32 paths)
+{
+	return unready * 8 <= paths;
+}
 
 /* From the offset in the page, which is the same under every address layout. */
 static inline __u64 ub_site_bit(unsigned long ip)

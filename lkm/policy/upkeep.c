@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "upkeep.h"
 
-#define MISSES_PER_REQUEST	16
+#define MISSES_PER_REQUEST	16	/* at one address; start-up code does not get there */
 #define FREE_REQUESTS		24	/* of an eager process: all that a small one needs */
 
+/* Fallbacks to judge by: so many paths, or long ones with 16 slices for each. */
 #define LEAST_PATHS		256
-#define LEAST_SLICES		4096
 #define REMEDY_DOUBLINGS	8
 /* Shares, as their reciprocals. */
 #define MOST_OF_CPU_TIME	1024	/* 0.5% of the program's own code, where that is a fifth */
-#define MOST_OF_PATHS		4
+#define MOST_OF_PATHS		4	/* beyond it, the layout is for other work */
 
 /* Whether this miss is worth a request. Most code that is missing, as at start-up, hardly runs. */
 bool ub_misses_count(struct ub_misses *misses, unsigned long ip, bool eager)
@@ -31,7 +31,7 @@ bool ub_fallbacks_are_enough(const struct ub_fallbacks *fallbacks, unsigned int 
 	unsigned int doublings = min_t(unsigned int, remedies, REMEDY_DOUBLINGS);
 
 	return fallbacks->paths >> doublings >= LEAST_PATHS ||
-	       fallbacks->slices >> doublings >= LEAST_SLICES;
+	       fallbacks->slices >> doublings >= 16 * LEAST_PATHS;
 }
 
 /* Whether the code that they run should be added to the optimised image. */

@@ -144,7 +144,7 @@ static void prepare_sites(struct ub_thread *thread)
 			site->translated = (struct ub_path_times){};
 		if (policy->stage == UB_STAGE_SURVEYING)
 			site->native = (struct ub_path_times){};
-		if (!site->bit || policy->glancing || policy->stage == UB_STAGE_SURVEYING)
+		if (!site->bit || policy->plan.is_baseline || policy->stage == UB_STAGE_SURVEYING)
 			continue;
 		if (!ub_profiler_follows(thread, site))
 			ub_site_leave_fast_loop(thread->sites, site);
@@ -193,7 +193,7 @@ void ub_profiler_next_window(struct ub_thread *thread)
 	struct ub_policy *policy = &profile->policy;
 	const struct ub_plan *plan = &policy->plan;
 	enum ub_stage stage = policy->stage;
-	bool was_glancing = policy->glancing;
+	bool was_baseline = plan->is_baseline;
 	struct ub_gain gain = {};
 
 	if (profile->bar && ub_space_is_paused(thread->space))
@@ -206,7 +206,7 @@ void ub_profiler_next_window(struct ub_thread *thread)
 	pr_debug("thread %d: %llu ns, %u syscalls, %u bypassed, %u unoptimised; stage %d, follow %llx\n",
 		 current->pid, profile->window.cpu_ns, profile->window.syscalls,
 		 profile->window.bypassed, profile->window.unoptimised, policy->stage, plan->follow);
-	if (policy->stage != stage || stage == UB_STAGE_PRUNING || was_glancing)
+	if (policy->stage != stage || stage == UB_STAGE_PRUNING || was_baseline)
 		prepare_sites(thread);
 
 	profile->window = (struct ub_window){};
