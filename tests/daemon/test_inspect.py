@@ -29,6 +29,13 @@ def address_of(program, name):
     return next(int(line.split()[0], 16) for line in lines if line.endswith(f" {name}"))
 
 
+def test_the_intermediate_form_after_each_pass(compile_c, ubypass):
+    text = ubypass("inspect", compile_c(SOURCE, "-pie"), "sample", "--passes").stdout
+    lowered, _, rest = text.partition("after indexes:\n")
+    assert lowered.startswith("after lowering:\nblock0 at ") and "make the syscall" in lowered
+    assert "pext rdi" not in lowered and "pext rdi" in rest.partition("after budget:")[0]
+
+
 def test_a_function_beside_its_translation(program, ubypass):
     report = json.loads(ubypass("inspect", program, "sample", "--json").stdout)
     start = address_of(program, "sample")

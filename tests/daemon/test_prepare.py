@@ -12,6 +12,7 @@ from elftools.elf.elffile import ELFFile
 from ub_daemon.service.cache_folder import prepared_folder
 from ub_daemon.worker.prepared import Prepared
 from ub_daemon.worker.store import translator_version
+from ub_translator.blocks import BlockReader
 from ub_translator.guessing import likely_blocks
 from ub_translator.pieces import assemble
 from ub_translator.program import Program, Region
@@ -22,6 +23,13 @@ BASE = 0x7F1200000000
 def prepare(cache, *arguments):
     command = [sys.executable, "-m", "ub_daemon", "prepare", f"--cache-directory={cache}"]
     return subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True)
+
+
+def test_a_file_with_systemtap_probes_is_read(compile_c, tmp_path):
+    """Their notes have the type of a build ID. Debian's libstdc++ and Python carry them."""
+    note = r".pushsection .note.stapsdt, \"\", @note; .long 8, 4, 3; .asciz \"stapsdt\"; .long 0"
+    library = compile_c(f'asm("{note}; .popsection"); void f(void) {{}}', "-shared")
+    assert prepare(tmp_path, library, "--no-libraries").returncode == 0
 
 
 def test_every_function_gets_an_entry_wherever_the_file_is_mapped(compile_c, tmp_path):
@@ -68,5 +76,18 @@ def test_a_wrong_file_is_named_before_any_work(tmp_path, file, said):
 def test_a_gap_behind_known_code_is_found_in_the_same_request():
     code = assemble("jmp known; int3; known: jmp gap; int3; gap: ret").ljust(64, b"\xcc")
     program = Program([Region(BASE, BASE + 64)], lambda at, size: code[at - BASE :][:size])
-    blocks = likely_blocks(program, [BASE], [], {BASE + 3}, 100)
+    blocks = likely_blocks(BlockReader(program), [BASE], [], {BASE + 3}, 100)
     assert [block.start - BASE for block in blocks] == [0, 6]
+
+
+def test_a_block_is_kept_between_requests_only_while_its_bytes_are_the_same():
+    def program(code):
+        page = code.ljust(4096, b"\xc3")
+        return Program([Region(BASE, BASE + 4096)], lambda at, size: page[at - BASE :][:size])
+
+    reader = BlockReader(program(b"\x50"))
+    first = reader.at(BASE)
+    reader.go_on_with(program(b"\x50"))
+    assert reader.at(BASE) is first
+    reader.go_on_with(program(b"\x51"))
+    assert reader.at(BASE).source == b"\x51\xc3"

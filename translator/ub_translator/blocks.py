@@ -17,7 +17,9 @@ _MAX_INSTRUCTIONS = 20
 
 
 @dataclass(eq=False, slots=True)
-class Block:
+class SourceBlock:
+    """The program's own instructions, up to the first that may go elsewhere."""
+
     start: int
     source: bytes
     rules: list[tuple[int, Rule]]
@@ -34,27 +36,40 @@ class Block:
 class BlockReader:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self._blocks: dict[int, Block] = {}
+        self._blocks: dict[int, SourceBlock] = {}
+        self._earlier: dict[int, SourceBlock] = {}
         self._instructions: dict[int, bytes] = {}
 
-    def at(self, address: int) -> Block:
+    def go_on_with(self, program: Program) -> None:
+        """Takes a later view of the process. A block whose bytes are the same is not read again."""
+        is_in_place = (program.regions, program.segments) == (
+            self.program.regions,
+            self.program.segments,
+        )
+        self._earlier = self._earlier | self._blocks if is_in_place else {}
+        self.program, self._blocks, self._instructions = program, {}, {}
+
+    def at(self, address: int) -> SourceBlock:
         block = self._blocks.get(address)
         if block is None:
-            block = self._blocks[address] = self._read_block(address)
+            block = self._earlier.get(address)
+            if block is None or self.program.read(address, len(block.source)) != block.source:
+                block = self._read_block(address)
+            self._blocks[address] = block
         return block
 
-    def without_overlaps(self, starts: Iterable[int]) -> dict[int, list[Block]]:
+    def without_overlaps(self, starts: Iterable[int]) -> dict[int, list[SourceBlock]]:
         """Each of the blocks as a run of parts, cut wherever another starts or falls off."""
         whole = [self.at(start) for start in starts]
         cuts = {block.start for block in whole}
         cuts.update(block.end for block in whole if block.flow is Flow.NEXT)
-        parts: dict[int, Block] = {}
+        parts: dict[int, SourceBlock] = {}
         return {
             block.start: [parts.setdefault(part.start, part) for part in _cut(block, cuts)]
             for block in whole
         }
 
-    def _read_block(self, start: int) -> Block:
+    def _read_block(self, start: int) -> SourceBlock:
         region, segment = self.program.region_of(start), self.program.segment_of(start)
         rules: list[tuple[int, Rule]] = []
         source = b""
@@ -70,7 +85,7 @@ class BlockReader:
                 rule = HAND_BACK
             rules.append((address, rule))
             if rule.flow is not Flow.NEXT or len(rules) == _MAX_INSTRUCTIONS:
-                return Block(start, source, rules, rule, address, end, target)
+                return SourceBlock(start, source, rules, rule, address, end, target)
 
     def _disassemble(self, address: int, segment: Region) -> bytes:
         """capstone finds the boundaries. A rule is made only if iced-x86 agrees with it."""
@@ -82,7 +97,7 @@ class BlockReader:
         return self._instructions[address]
 
 
-def _cut(block: Block, cuts: set[int]) -> list[Block]:
+def _cut(block: SourceBlock, cuts: set[int]) -> list[SourceBlock]:
     parts = []
     start, first = block.start, 0
     for index, (address, _) in enumerate(block.rules):
@@ -90,8 +105,11 @@ def _cut(block: Block, cuts: set[int]) -> list[Block]:
             source = block.source[start - block.start : address - block.start]
             last_address, last = block.rules[index - 1]
             parts.append(
-                Block(start, source, block.rules[first:index], last, last_address, address, 0)
+                SourceBlock(start, source, block.rules[first:index], last, last_address, address, 0)
             )
             start, first = address, index
     rest = block.source[start - block.start :], block.rules[first:]
-    return [*parts, Block(start, *rest, block.last, block.last_address, block.end, block.target)]
+    return [
+        *parts,
+        SourceBlock(start, *rest, block.last, block.last_address, block.end, block.target),
+    ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ub_translator import format as fmt
 from ub_translator import ir
-from ub_translator.blocks import Block
+from ub_translator.blocks import SourceBlock
 from ub_translator.image import Image, ImageTooLargeError, Label, Point, Relocation
 from ub_translator.ir import ALWAYS, RCX_IS_ZERO
 from ub_translator.pieces import assemble
@@ -79,7 +79,7 @@ class CodeBuffer:
         self.leave(condition, 0)
         self._forward_jumps.append((len(self.code), 4, number))
 
-    def finish(self, program: Program, blocks: Iterable[Block], *, optimised: bool) -> Image:
+    def finish(self, program: Program, blocks: Iterable[SourceBlock], *, optimised: bool) -> Image:
         code = self.code
         if (
             len(code) > fmt.MAX_CODE_SIZE
@@ -109,7 +109,7 @@ class CodeBuffer:
         )
 
 
-def _merged_sources(program: Program, blocks: list[Block]) -> list[tuple[int, bytes]]:
+def _merged_sources(program: Program, blocks: list[SourceBlock]) -> list[tuple[int, bytes]]:
     """The very bytes that were decoded, in runs that each lie in one region."""
     region_starts = {region.start for region in program.regions}
     runs: list[tuple[int, bytearray]] = []

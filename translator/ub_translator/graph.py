@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ub_translator.blocks import Block
+from ub_translator.blocks import SourceBlock
 from ub_translator.rules.steps import Flow
 
 
@@ -10,7 +10,7 @@ from ub_translator.rules.steps import Flow
 class Node:
     """One copy of a block. Any copy is correct anywhere; copies differ in what they predict."""
 
-    block: Block
+    block: SourceBlock
     is_entry: bool = False
     # By program address. For an indirect branch these are its predictions, likeliest first.
     successors: dict[int, "Node"] = field(default_factory=dict)
@@ -20,7 +20,7 @@ class Node:
     is_general: bool = False  # it serves every caller, those that the profile missed too
 
 
-def direct_successors(block: Block) -> list[int]:
+def direct_successors(block: SourceBlock) -> list[int]:
     """Where a block can go without leaving the slice or computing an address."""
     if block.flow is Flow.BRANCH:
         return [block.end, block.target]

@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Container, Iterator
 from itertools import count
 
-from ub_translator.blocks import Block, BlockReader
+from ub_translator.blocks import BlockReader, SourceBlock
 from ub_translator.graph import direct_successors
 from ub_translator.image import Image
 from ub_translator.program import Program, Region
-from ub_translator.rules.steps import CALL_FLOWS, INDIRECT_FLOWS, Flow
+from ub_translator.rules.steps import CALL_FLOWS, Flow
 from ub_translator.tracing import image_of
 
 # What each guess costs. A compiler lets the likely way fall through, and puts cold code far off.
@@ -23,20 +23,21 @@ _WALKED_PER_TRANSLATED = 8
 
 
 def translate_in_bulk(
-    program: Program, misses: list[int], hints: list[int], known: Container[int], limit: int
+    reader: BlockReader, misses: list[int], hints: list[int], known: Container[int], limit: int
 ) -> list[Image]:
     """The misses, and about `limit` instructions in all, with an image for each region."""
-    regions: defaultdict[Region, list[Block]] = defaultdict(list)
-    for block in likely_blocks(program, misses, hints, known, limit):
+    program = reader.program
+    regions: defaultdict[Region, list[SourceBlock]] = defaultdict(list)
+    for block in likely_blocks(reader, misses, hints, known, limit):
         regions[program.region_of(block.start)].append(block)
     return [image_of(program, blocks) for blocks in regions.values()]
 
 
 def likely_blocks(
-    program: Program, misses: list[int], hints: list[int], known: Container[int], limit: float
-) -> list[Block]:
+    reader: BlockReader, misses: list[int], hints: list[int], known: Container[int], limit: float
+) -> list[SourceBlock]:
     """It walks on through known blocks, or each gap behind one would cost another request."""
-    reader, order = BlockReader(program), count()
+    program, order = reader.program, count()
     blocks = {address: reader.at(address) for address in misses}
     frontier = [(0, next(order), address) for address in misses]
     frontier += ((_HINT, next(order), address) for address in hints)
@@ -58,13 +59,18 @@ def likely_blocks(
     return list(blocks.values())
 
 
-def pointer_of(block: Block) -> int:
-    """The global that the block branches through, as a PLT entry does, or 0."""
-    address = block.last.steps[0].instruction.address if block.flow in INDIRECT_FLOWS else None
-    return block.last_address + address.displacement if address and address.relative else 0
+def pointers_of(block: SourceBlock) -> Iterator[int]:
+    """The globals that the block may branch through, as a PLT entry or a chain of filters does."""
+    if block.flow in (Flow.INDIRECT_JUMP, Flow.INDIRECT_CALL):
+        for ip, rule in block.rules:
+            first = rule.steps[0]
+            if (address := first.instruction.address) and address.relative:
+                yield ip + address.displacement
+            elif first.instruction.relocation:
+                yield ip + first.value
 
 
-def _leads(program: Program, block: Block) -> Iterator[tuple[int, int]]:
+def _leads(program: Program, block: SourceBlock) -> Iterator[tuple[int, int]]:
     if block.flow is Flow.BRANCH:
         yield _FALLING, block.end
         yield _NEAR_BRANCH if block.target - block.end in _NEAR else _FAR_BRANCH, block.target
@@ -73,5 +79,5 @@ def _leads(program: Program, block: Block) -> Iterator[tuple[int, int]]:
         yield _CALL if block.flow is Flow.CALL else 0, address
     if block.flow in CALL_FLOWS or block.flow is Flow.SYSCALL:
         yield 0, block.end
-    if slot := pointer_of(block):
+    for slot in pointers_of(block):
         yield from ((0, target) for target in program.code_pointed_at(slot))

@@ -136,7 +136,9 @@ class _Lowering:
         if successor is None:
             ops.append(Op(ir.exit_for(ExitReason.MISSING, condition), ip, value=address))
         elif head := self._heads.get(successor):
-            weight = node.counts.get(address, 0)
+            # The general layer's counts are those of all copies, and it runs far less often.
+            is_way_back = node.is_general and not successor.is_general
+            weight = 0 if is_way_back else node.counts.get(address, 0)
             ops.append(Op(ir.branch(condition), ip, True, target=head, weight=weight))
 
     def _add_branch(self, node: Node, following: Node | None, ops: list[Op]) -> None:

@@ -2,7 +2,8 @@
 
 The image has two layers. The hot layer copies each busy block once for every chain of calls that
 it ran under, so a call falls into its callee and a return has one target to compare with. The
-general layer holds every block once, and takes over wherever the hot layer has no copy.
+general layer holds every block once, and takes over wherever the hot layer has no copy. It
+returns to the hot layer after a long call that was seen under one chain only.
 """
 
 import gc
@@ -11,9 +12,9 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
 
-from ub_translator.blocks import Block, BlockReader
+from ub_translator.blocks import BlockReader, SourceBlock
 from ub_translator.graph import Node, direct_successors
-from ub_translator.image import Image
+from ub_translator.image import Image, ImageTooLargeError
 from ub_translator.loops import unroll
 from ub_translator.pipeline import optimised_image
 from ub_translator.profile import Path, Profile
@@ -21,9 +22,11 @@ from ub_translator.program import Program
 from ub_translator.rules.steps import CALL_FLOWS, INDIRECT_FLOWS, Flow
 
 MAX_PREDICTIONS = 256
-# These two keep an image within the format's limits.
-_MAX_HOT_INSTRUCTIONS = 12_000
-_MAX_GENERAL_INSTRUCTIONS = 24_000
+# An instruction usually takes 0.7 of an image's points. The general layer has the first claim.
+_MAX_INSTRUCTIONS = 64_000
+_MAX_HOT_INSTRUCTIONS = 36_000
+# Blocks. A shorter call seldom leaves the hot layer, and a way back costs the place some facts.
+_LONG_CALL = 24
 _MIN_HOT_COUNT = 4
 _MAX_CALL_DEPTH = 24
 
@@ -45,33 +48,49 @@ def _without_collections() -> Iterator[None]:
 
 
 @_without_collections()
-def optimise(program: Program, profile: Profile) -> Image:
+def optimise(program: Program, profile: Profile, reader: BlockReader | None = None) -> Image:
     """Raises ValueError if the profile holds none of the program's code."""
-    flow = _ObservedFlow(BlockReader(program).without_overlaps(set().union(*profile.paths)))
+    reader = reader or BlockReader(program)
+    flow = _ObservedFlow(reader.without_overlaps(set().union(*profile.paths)))
     for path, count in profile.paths.items():
         flow.follow(path, count)
     if not flow.counts:
         raise ValueError("the profile is empty")
+    room = _MAX_INSTRUCTIONS
+    while True:
+        try:
+            return optimised_image(program, _nodes(flow, room), flow.starts)
+        except ImageTooLargeError:
+            room = room * 2 // 3
 
-    general = _general_layer(flow)
-    hot = _hot_layer(flow, general)
-    for address in flow.starts.keys() & general.keys():
-        hot.get((0, address), general[address]).is_entry = True
-    for address in flow.computed_targets & general.keys():
+
+def _nodes(flow: "_ObservedFlow", room: int) -> list[Node]:
+    general = _general_layer(flow, room)
+    room -= sum(len(node.block.rules) for node in general.values())
+    hot = _hot_layer(flow, general, min(room, _MAX_HOT_INSTRUCTIONS))
+    _lead_back(flow, general, hot)
+    # An entry costs its block all facts, so a rare one is left to the general layer.
+    busy_starts = [
+        hot[0, address]
+        for address, count in flow.starts.most_common()
+        if count >= _MIN_HOT_COUNT and (0, address) in hot
+    ]
+    for node in busy_starts:
+        node.is_entry = True
+    for address in (flow.starts.keys() | flow.computed_targets) & general.keys():
         start = hot.get((0, address))
-        general[address].is_entry |= not (start and start.is_entry)
+        general[address].is_entry = not (start and start.is_entry)
 
-    starts = [hot[0, address] for address, _ in flow.starts.most_common() if (0, address) in hot]
-    nodes = _layout(starts, {*hot.values(), *unroll(hot.values())}, [])
+    ways_back = [later for node in general.values() for later in node.successors.values()]
+    nodes = _layout(busy_starts + ways_back, {*hot.values(), *unroll(hot.values())}, [])
     entries = [node for node in general.values() if node.is_entry]
-    nodes += _layout(entries, set(general.values()), nodes)
-    return optimised_image(program, nodes, flow.starts)
+    return nodes + _layout(entries, set(general.values()), nodes)
 
 
 class _ObservedFlow:
     """Counts of blocks and edges, by the calls in progress."""
 
-    def __init__(self, parts: Mapping[int, list[Block]]) -> None:
+    def __init__(self, parts: Mapping[int, list[SourceBlock]]) -> None:
         self._parts = parts
         self.blocks = {part.start: part for run in parts.values() for part in run}
         self._contexts: dict[Visit, Context] = {}
@@ -79,14 +98,16 @@ class _ObservedFlow:
         self.edges: Counter[tuple[Visit, Visit]] = Counter()
         self.starts: Counter[int] = Counter()
         self.computed_targets: set[int] = set()
+        self.after_long_calls: set[int] = set()
 
     def follow(self, path: Path, count: int) -> None:
         counts, edges, parts = self.counts, self.edges, self._parts
         calls: list[Visit] = []  # where each call in progress should return to
+        call_steps: list[int] = []
         context = 0
         previous: Visit | None = None
-        block: Block | None = None
-        for address in path:
+        block: SourceBlock | None = None
+        for step, address in enumerate(path):
             if block is None:
                 self.starts[address] += count
             else:
@@ -97,9 +118,12 @@ class _ObservedFlow:
                     return  # the code has changed since the trace, or the trace has a gap
                 if flow in CALL_FLOWS:
                     calls.append((context, block.end))
+                    call_steps.append(step)
                     context = self._context_of(calls)
                 elif flow is Flow.RETURN:
                     context = calls.pop()[0] if calls else 0
+                    if not call_steps or step - call_steps.pop() >= _LONG_CALL:
+                        self.after_long_calls.add(address)
             for block in parts[address]:
                 visit = context, block.start
                 counts[visit] += count
@@ -113,7 +137,7 @@ class _ObservedFlow:
         return self._contexts.setdefault(calls[-1], len(self._contexts) + 1)
 
 
-def _busiest(counts: Counter[Key], blocks: Mapping[Key, Block], room: int) -> dict[Key, Node]:
+def _busiest(counts: Counter[Key], blocks: Mapping[Key, SourceBlock], room: int) -> dict[Key, Node]:
     nodes = {}
     for key, count in counts.most_common():
         room -= len(blocks[key].rules)
@@ -137,11 +161,11 @@ def _connect(node: Node, observed: Iterable[tuple[Node, int]], general: Mapping[
             node.successors.setdefault(address, general[address])
 
 
-def _general_layer(flow: _ObservedFlow) -> dict[int, Node]:
+def _general_layer(flow: _ObservedFlow, room: int) -> dict[int, Node]:
     counts: Counter[int] = Counter()
     for (_, address), count in flow.counts.items():
         counts[address] += count
-    nodes = _busiest(counts, flow.blocks, _MAX_GENERAL_INSTRUCTIONS)
+    nodes = _busiest(counts, flow.blocks, room)
 
     targets: defaultdict[int, Counter[int]] = defaultdict(Counter)
     for ((_, source), (_, target)), count in flow.edges.items():
@@ -154,7 +178,7 @@ def _general_layer(flow: _ObservedFlow) -> dict[int, Node]:
     return nodes
 
 
-def _hot_layer(flow: _ObservedFlow, general: Mapping[int, Node]) -> dict[Visit, Node]:
+def _hot_layer(flow: _ObservedFlow, general: Mapping[int, Node], room: int) -> dict[Visit, Node]:
     counts = Counter(
         {
             visit: count
@@ -162,7 +186,7 @@ def _hot_layer(flow: _ObservedFlow, general: Mapping[int, Node]) -> dict[Visit, 
             if count >= _MIN_HOT_COUNT and visit[1] in general
         }
     )
-    nodes = _busiest(counts, {v: flow.blocks[v[1]] for v in counts}, _MAX_HOT_INSTRUCTIONS)
+    nodes = _busiest(counts, {v: flow.blocks[v[1]] for v in counts}, room)
 
     observed: defaultdict[Visit, list[tuple[Node, int]]] = defaultdict(list)
     for (source, target), count in flow.edges.most_common():
@@ -173,6 +197,16 @@ def _hot_layer(flow: _ObservedFlow, general: Mapping[int, Node]) -> dict[Visit, 
         node.has_caller = visit[0] != 0
         _connect(node, observed[visit], general)
     return nodes
+
+
+def _lead_back(flow: _ObservedFlow, general: Mapping[int, Node], hot: Mapping[Visit, Node]) -> None:
+    """Any other copy would have the wrong guess for its own return."""
+    copies = Counter(address for _, address in flow.counts)
+    only = {at: hot[context, at] for context, at in hot if copies[at] == 1}
+    for node in general.values():
+        if node.block.flow is Flow.RETURN:
+            for address in node.successors.keys() & only.keys() & flow.after_long_calls:
+                node.successors[address] = only[address]
 
 
 def _layout(roots: list[Node], layer: set[Node], earlier: list[Node]) -> list[Node]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from iced_x86 import Decoder, Mnemonic
 
-from ub_translator.blocks import Block, BlockReader
+from ub_translator.blocks import BlockReader, SourceBlock
 from ub_translator.graph import direct_successors
-from ub_translator.guessing import pointer_of
+from ub_translator.guessing import pointers_of
 from ub_translator.image import Image
 from ub_translator.program import Program, Region
 from ub_translator.rules.steps import Flow
@@ -34,7 +34,7 @@ def sweep(program: Program, segment: Region) -> Iterator[Piece]:
     address = _past_padding(program, segment, segment.start)
     while address < segment.end:
         start, reader = address, BlockReader(program)
-        blocks: dict[int, Block] = {}
+        blocks: dict[int, SourceBlock] = {}
         size, reach = 0, start  # how far the conditional branches so far lead
         while address < segment.end and size < _MOST_INSTRUCTIONS:
             block = blocks[address] = reader.at(address)
@@ -48,7 +48,7 @@ def sweep(program: Program, segment: Region) -> Iterator[Piece]:
         yield _piece(reader, blocks, Region(start, address))
 
 
-def _piece(reader: BlockReader, blocks: dict[int, Block], extent: Region) -> Piece:
+def _piece(reader: BlockReader, blocks: dict[int, SourceBlock], extent: Region) -> Piece:
     """Adds the blocks that start in the middle of another."""
     leads = set()
     waiting = list(blocks.values())
@@ -58,7 +58,7 @@ def _piece(reader: BlockReader, blocks: dict[int, Block], extent: Region) -> Pie
                 leads.add(target)
             elif target not in blocks:
                 waiting.append(blocks.setdefault(target, reader.at(target)))
-    pointers = {pointer_of(block) for block in waiting} - {0}
+    pointers = {slot for block in waiting for slot in pointers_of(block)}
     return Piece(extent.start, image_of(reader.program, waiting), sorted(leads), sorted(pointers))
 
 

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Container, Iterable, Iterator
 
-from ub_translator.blocks import Block, BlockReader
+from ub_translator.blocks import BlockReader, SourceBlock
 from ub_translator.graph import Node, direct_successors
 from ub_translator.image import Image
 from ub_translator.pipeline import quick_image
@@ -20,7 +20,7 @@ def translate(
 ) -> Image:
     """Translates about `limit` instructions, likeliest first, and none of the `known` blocks."""
     reader = BlockReader(program)
-    blocks: dict[int, Block] = {}
+    blocks: dict[int, SourceBlock] = {}
     frontier = [(0, 0, entry)]  # guesses needed to get there, then the order of discovery
     found = 0
     while frontier and limit > 0:
@@ -35,7 +35,7 @@ def translate(
     return image_of(program, blocks.values(), traced=traced)
 
 
-def image_of(program: Program, blocks: Iterable[Block], *, traced: bool = True) -> Image:
+def image_of(program: Program, blocks: Iterable[SourceBlock], *, traced: bool = True) -> Image:
     nodes = {block.start: Node(block, is_entry=True) for block in blocks}
     for node in nodes.values():
         node.successors = {a: nodes[a] for a in direct_successors(node.block) if a in nodes}
@@ -44,7 +44,7 @@ def image_of(program: Program, blocks: Iterable[Block], *, traced: bool = True) 
     return quick_image(program, ordered, traced=traced)
 
 
-def _leads(block: Block) -> Iterator[tuple[int, int]]:
+def _leads(block: SourceBlock) -> Iterator[tuple[int, int]]:
     """Addresses that may run after a block, each with 1 if that is only a guess."""
     if block.flow is Flow.BRANCH:
         yield 1, block.end

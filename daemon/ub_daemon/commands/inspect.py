@@ -42,6 +42,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--limit", type=int, default=100, metavar="N", help="about N instructions (default: 100)")
     add("--traced", action="store_true", help="include the code that records a trace")
+    add("--passes", action="store_true", help="first show the intermediate form after each pass")
     add_json_flag(parser)
 
 
@@ -101,7 +102,8 @@ def _starting_point(args: Namespace) -> tuple[Code, int]:
 def _ask_worker(code: Code, entry: int, args: Namespace) -> Listing:
     segments = [(m.start, m.end, code.position(m)) for m in code.mappings]
     with code.path.open("rb", buffering=0) as file:
-        job = json.dumps(Inspection(file.fileno(), segments, entry, args.limit, args.traced))
+        options = args.limit, args.traced, args.passes
+        job = json.dumps(Inspection(file.fileno(), segments, entry, *options))
         result = subprocess.run(
             _WORKER, input=job.encode(), capture_output=True, pass_fds=[file.fileno()], cwd="/"
         )
@@ -149,9 +151,12 @@ def run(args: Namespace) -> int:
                 "code_bytes": listing.code_bytes,
                 "unsupported": unsupported,
                 "instructions": [row._asdict() for row in rows],
+                "passes": listing.passes,
             }
         )
     else:
+        for name, text in listing.passes.items():
+            print(*map(printable, [f"after {name}:", *text.splitlines(), ""]), sep="\n")
         print(f"{listing.instruction_count:d} instructions become {listing.code_bytes:,} bytes.")
         print(*_lines(code, entry, rows), "", sep="\n")
         if unsupported:

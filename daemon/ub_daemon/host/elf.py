@@ -57,7 +57,8 @@ def _debug_functions(elf: ELFFile) -> Iterator[Function]:
     """From a -dbg or -dbgsym package, if one is installed."""
     for section in elf.iter_sections():
         for note in section.iter_notes() if isinstance(section, NoteSection) else ():
-            if note["n_type"] == "NT_GNU_BUILD_ID":
+            # SystemTap's notes have the same type.
+            if (note["n_name"], note["n_type"]) == ("GNU", "NT_GNU_BUILD_ID"):
                 build = note["n_desc"]
                 path = _DEBUG_FILES / build[:2] / f"{build[2:]}.debug"
                 with suppress(OSError), path.open("rb") as stream:

@@ -13,6 +13,7 @@ from ub_daemon.worker.history import History
 from ub_daemon.worker.prepared import Prepared
 from ub_daemon.worker.process import Process
 from ub_daemon.worker.protocol import MAX_IMAGES
+from ub_translator.blocks import BlockReader
 from ub_translator.guessing import translate_in_bulk
 from ub_translator.image import Image
 from ub_translator.program import Region
@@ -34,6 +35,7 @@ class Bulk:
         self._program = process.program
         self._history = history
         self._fragments = cache(lambda region: fragments(process.key(region)))
+        self._prepared: set[Region] = set()  # where guessing again would find nothing new
         self.images: list[Image] = []
         self.translated = self.stored_bytes = 0
 
@@ -91,7 +93,10 @@ class Bulk:
                     break
                 file = prepared(self._program.region_of(address))
                 start = file.start_of(address)
-                if start is None or start in history.pieces:
+                if start is None:
+                    continue
+                self._prepared.add(self._program.region_of(address))
+                if start in history.pieces:
                     continue
                 history.pieces.add(start)
                 piece = file.load(start)
@@ -102,7 +107,7 @@ class Bulk:
                     for slot in piece.pointers:
                         waiting += self._program.code_pointed_at(slot)
 
-    def add_translated(self, misses: list[int], hints: list[int]) -> None:
+    def add_translated(self, reader: BlockReader, misses: list[int], hints: list[int]) -> None:
         history, program = self._history, self._program
         misses = self.lacking(misses)
         if not misses:
@@ -111,7 +116,10 @@ class Bulk:
         history.hints.update(hints)
         limit = _INSTRUCTIONS_PER_MISS * len(misses) + history.instructions // _GROWTH
         limit = min(limit, _MOST_INSTRUCTIONS)
-        for image in translate_in_bulk(program, misses, hints, self, limit):
+        if self._prepared:  # what is left is the vDSO, or starts in the middle of a block
+            hints = [at for at in hints if program.find(at) not in self._prepared]
+            limit = min(limit, _INSTRUCTIONS_PER_MISS)
+        for image in translate_in_bulk(reader, misses, hints, self, limit):
             fragments = self._fragments(image.regions[0])
             number, stored_bytes = fragments.add(image.regions[0], image)
             history.fragments.add((fragments.key, number))

@@ -12,6 +12,7 @@ from ub_daemon.worker.history import History
 from ub_daemon.worker.process import Process
 from ub_daemon.worker.protocol import HINT, Job, Reply
 from ub_daemon.worker.store import Entry, Store
+from ub_translator.blocks import BlockReader
 from ub_translator.image import Image, ImageTooLargeError
 from ub_translator.optimiser import optimise
 from ub_translator.profile import Profile
@@ -54,6 +55,7 @@ class Engine:
         self._store = store
         self._history = lru_cache(_SPACES_REMEMBERED)(lambda space: History())
         self._fragments = lru_cache(_REGIONS_REMEMBERED)(lambda key: Fragments(store, key))
+        self._reader: BlockReader | None = None
 
     def answer(self, job: Job) -> Reply:
         try:
@@ -83,6 +85,12 @@ class Engine:
         history.pieces.clear()
         history.has_optimised = True
         return Answer([])
+
+    def _reader_of(self, process: Process) -> BlockReader:
+        """A warm-up walks the same blocks in one request after another."""
+        self._reader = self._reader or BlockReader(process.program)
+        self._reader.go_on_with(process.program)
+        return self._reader
 
     def _translate(self, job: Job, process: Process, history: History) -> Answer:
         region = process.program.find(job.ip)
@@ -133,7 +141,7 @@ class Engine:
             bulk.add_cached(misses + hints)
         bulk.add_prepared(job.prepared_folder, self._store.version, misses, hints)
         if wanted:
-            bulk.add_translated(misses, hints)
+            bulk.add_translated(self._reader_of(process), misses, hints)
         return bulk
 
     def _warm_start(self, process: Process, history: History) -> list[Image]:
@@ -185,7 +193,7 @@ class Engine:
 
     def _publish(self, process: Process, history: History, profile: Profile) -> Answer:
         program = process.program
-        image = optimise(program, profile)
+        image = optimise(program, profile, self._reader_of(process))
         history.entries.update(image.entries)
         regions = {program.region_of(address) for address in set().union(*profile.paths)}
         entry = Entry(image, {region: process.key(region) for region in regions}, profile)

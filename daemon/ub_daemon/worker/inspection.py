@@ -8,8 +8,10 @@ import sys
 from ub_daemon.worker import sandbox
 from ub_daemon.worker.listing import side_by_side
 from ub_daemon.worker.protocol import Inspection, Listing
+from ub_translator import pipeline
 from ub_translator.format import ExitReason
 from ub_translator.image import ImageTooLargeError
+from ub_translator.printer import text_of
 from ub_translator.program import Program, Region
 from ub_translator.tracing import translate
 
@@ -32,10 +34,14 @@ class _Code:
 def _list(job: Inspection) -> Listing:
     code = _Code(job)
     program = Program(code.offsets, code.read)
+    passes: dict[str, str] = {}
+    if job.with_passes:
+        pipeline.observers.append(lambda name, blocks: passes.update({name: text_of(blocks)}))
     image = translate(program, job.entry, limit=job.limit, traced=job.traced)
     unsupported = sorted({ip for ip, _, _, why in image.exits if why == ExitReason.UNSUPPORTED})
     rows = side_by_side(code, image)
-    return Listing(image.pack().hex(), image.instruction_count, len(image.code), unsupported, rows)
+    sizes = image.instruction_count, len(image.code)
+    return Listing(image.pack().hex(), *sizes, unsupported, rows, passes)
 
 
 def main() -> None:

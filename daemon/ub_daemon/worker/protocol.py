@@ -53,6 +53,7 @@ class Inspection(NamedTuple):
     entry: int
     limit: int
     traced: bool
+    with_passes: bool
 
 
 class Listing(NamedTuple):
@@ -61,6 +62,7 @@ class Listing(NamedTuple):
     code_bytes: int
     unsupported: list[int]
     rows: list[Row]
+    passes: dict[str, str]  # the intermediate form after each
 
 
 class Preparation(NamedTuple):

@@ -9,14 +9,14 @@ where no check is made early again. The general layer has none either: what one 
 pointer in, the next may keep a hash in.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 
 from ub_translator.analyses.facts import SOMETIMES_SHIFT, future_pointers, known_facts
-from ub_translator.analyses.flow import Edge, Shape
+from ub_translator.analyses.flow import Edge, Shape, States
 from ub_translator.format import ExitReason
 from ub_translator.ir import Block, Op, needing
 from ub_translator.passes.edges import add_to_edge
-from ub_translator.registers import HOMES, HOST_COUNT
+from ub_translator.registers import HOMES, HOST_COUNT, STACK
 
 
 def hoist_checks(blocks: list[Block], shape: Shape, starts: Container[int]) -> None:
@@ -40,6 +40,22 @@ def hoist_checks(blocks: list[Block], shape: Shape, starts: Container[int]) -> N
             missing = at_branch[busiest] & pointers & ~facts[block][0]
             for edge in arrivals if missing and busiest.weight else ():
                 _check_on_edge(blocks, edge, missing & ~at_branch[edge.branch])
+    _check_stack_at_entries(shape, wanted, at_branch, blocks)
+
+
+def _check_stack_at_entries(
+    shape: Shape, wanted: States, at_branch: Mapping[Op, int], blocks: list[Block]
+) -> None:
+    """Few returns come through an entry, and the others should keep what they know of the stack."""
+    for block in shape.order:
+        arrivals = shape.arrivals[block]
+        if not block.is_general or block.is_entry or len(arrivals) < 2:
+            continue
+        busiest = max(arrivals, key=lambda edge: edge.branch.weight).branch
+        if at_branch[busiest] & wanted[block][0] >> SOMETIMES_SHIFT & 1 << STACK:
+            for edge in arrivals:
+                if not at_branch[edge.branch] & 1 << STACK:
+                    add_to_edge(blocks, edge, [needing(STACK)])
 
 
 def _check_before_copies(
