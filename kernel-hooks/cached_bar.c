@@ -94,6 +94,6 @@ int ub_bar_map_to_user(const struct ub_bar *bar, size_t offset, size_t size,
 	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
 	error = apply_to_page_range(vma->vm_mm, vma->vm_start, length, fill, &first);
 	if (error)
-		zap_vma_ptes(vma, vma->vm_start, length);
+		zap_special_vma_range(vma, vma->vm_start, length);
 	return error;
 }

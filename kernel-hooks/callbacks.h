@@ -7,9 +7,5 @@
 
 DECLARE_STATIC_CALL(ub_hook_wants, bool (struct pt_regs *regs, unsigned int nr));
 DECLARE_STATIC_CALL(ub_hook_run, long (struct pt_regs *regs, unsigned int nr));
-DECLARE_STATIC_CALL(ub_spare_answer, long (const struct pt_regs *regs));
-
-extern const char ub_spare_return[];
-struct pt_regs *ub_spare_frame(void);
 
 #endif /* UB_HOOKS_CALLBACKS_H */

@@ -9,6 +9,7 @@
 #include <linux/mm.h>
 
 #include "hooks.h"
+#include "symbols.h"
 
 #ifndef ftrace_regs_get_argument	/* since 6.2 */
 #define ftrace_regs_get_argument(fregs, n) regs_get_kernel_argument(&(fregs)->regs, n)

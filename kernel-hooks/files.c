@@ -6,7 +6,7 @@
 #include <linux/uio.h>
 
 #include "files.h"
-#include "hooks.h"
+#include "symbols.h"
 
 DEFINE_STATIC_CALL_NULL(ub_set_fs_pwd, set_fs_pwd);
 
@@ -18,6 +18,17 @@ int ub_files_init(void)
 void ub_files_set_working_folder(const struct path *folder)
 {
 	static_call(ub_set_fs_pwd)(current->fs, folder);
+}
+
+/* Where the current process's dynamic loader starts, or 0. */
+unsigned long ub_files_loader_base(void)
+{
+	const unsigned long *pair = current->mm->saved_auxv;
+
+	for (; pair < current->mm->saved_auxv + AT_VECTOR_SIZE - 1 && *pair; pair += 2)
+		if (*pair == AT_BASE)
+			return pair[1];
+	return 0;
 }
 
 /* cmpxchg needs the right to write whatever it finds, and with these operands changes nothing. */

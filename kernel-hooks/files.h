@@ -14,6 +14,7 @@ struct iov_iter;
 struct path;
 
 int ub_files_init(void);
+unsigned long ub_files_loader_base(void);
 void ub_files_set_working_folder(const struct path *folder);
 size_t ub_files_count_writable(const struct iov_iter *buffer, size_t size);
 

@@ -7,6 +7,7 @@
 #define UB_HOOKS_H
 
 #include <linux/percpu.h>
+#include <linux/security.h>
 #include <linux/static_call.h>
 #include <linux/types.h>
 #include <asm/unistd.h>
@@ -21,20 +22,6 @@ struct pt_regs;
 struct task_struct;
 struct tracepoint;
 struct vm_area_struct;
-
-/* symbols.c */
-void *ub_symbol_find(const char *name);
-bool ub_symbol_exists(const char *name);
-struct tracepoint *ub_tracepoint_find(const char *name);
-
-/* True if the static call now leads to that function, or is not @wanted on this kernel. */
-#define ub_symbol_bind(call, wanted, name) ({				\
-	void *function = (wanted) ? ub_symbol_find(name) : NULL;	\
-									\
-	if (function)							\
-		static_call_update(call, function);			\
-	function || !(wanted);						\
-})
 
 /* mitigations.c */
 extern bool ub_syscalls_need_guards;
@@ -64,21 +51,24 @@ static inline void ub_text_enter(void)
 int ub_platform_check(void);
 bool ub_platform_needs_user_mode(void);
 bool ub_platform_is_observed(void);
-int ub_platform_check_lockdown(void);
+
+/* Only tracefs asks this before it makes a kprobe. Code in ring 0 deserves the question too. */
+static inline int ub_platform_check_lockdown(void)
+{
+	return security_locked_down(LOCKDOWN_KPROBES);
+}
 
 /* hook.c. Each syscall takes one from the countdown, and asks @wants once that is spent. */
 DECLARE_PER_CPU(int, ub_countdown);
 DECLARE_STATIC_CALL(ub_dispatch, long (const struct pt_regs *regs, unsigned int nr));
-extern const char ub_trampoline[];
+extern const char ub_trampoline[], ub_trampoline_in_place[];
 int ub_hook_init(bool (*wants)(struct pt_regs *regs, unsigned int nr),
 		 long (*run)(struct pt_regs *regs, unsigned int nr));
 int ub_hook_attach(void);
 void ub_hook_detach(void);
 
-/* spare_syscall.c */
+/* Linux reserves this number and does not implement it. */
 #define UB_SPARE_SYSCALL __NR_tuxcall
-int ub_spare_syscall_take(long (*answer)(const struct pt_regs *regs));
-void ub_spare_syscall_release(void);
 
 /* tasks.c. The events run in atomic context. */
 struct ub_task_events {
@@ -108,7 +98,7 @@ struct ub_quiet_exit {
 };
 
 int ub_boundary_init(void);
-int ub_boundary_add_work(struct callback_head *work);
+long ub_boundary_enter(struct pt_regs *regs, unsigned long work);
 void ub_boundary_leave(struct pt_regs *regs, unsigned long work);
 void ub_boundary_leave_quietly(struct ub_quiet_exit *quiet);
 void ub_boundary_resume(struct pt_regs *regs);
@@ -118,11 +108,12 @@ struct ub_iret_frame {
 	unsigned long ip, cs, flags, sp, ss;
 };
 
-/* @way_back gives the fast entry's own code for that, and room for its frame, or else 0. */
+/* For an NMI at @ip in an extension's own code: its way back and room for the frame, or else 0. */
 #define UB_WAY_BACK_SIZE 16
+DECLARE_STATIC_CALL(ub_other_way_back, unsigned long (unsigned long ip, struct ub_iret_frame **frame));
 extern const char ub_nmi_return[];
 DECLARE_PER_CPU(long, ub_nmi_detours);
-int ub_nmi_init(unsigned long (*way_back)(unsigned long ip, struct ub_iret_frame **frame));
+int ub_nmi_init(void);
 void ub_nmi_exit(void);
 
 /* memory.c */
@@ -130,7 +121,6 @@ extern void *ub_probe_byte;
 int ub_memory_init(unsigned long guard_below, unsigned long guard_above, unsigned long probe_span);
 void ub_memory_exit(void);
 bool ub_memory_is_vdso(const struct vm_area_struct *vma);
-unsigned long ub_memory_loader_base(void);
 bool ub_memory_is_device(const struct vm_area_struct *vma);
 const struct path *ub_file_user_path(struct file *file);
 struct page *ub_memory_get_page(struct mm_struct *mm, unsigned long address);

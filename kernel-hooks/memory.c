@@ -7,6 +7,7 @@
 #include <asm/fixmap.h>
 
 #include "hooks.h"
+#include "symbols.h"
 
 DEFINE_STATIC_CALL_NULL(ub_reserve_area,
 			struct vm_struct *(unsigned long size, unsigned long flags,
@@ -89,17 +90,6 @@ void ub_memory_exit(void)
 bool ub_memory_is_vdso(const struct vm_area_struct *vma)
 {
 	return vma->vm_start == (unsigned long)vma->vm_mm->context.vdso;
-}
-
-/* Where the current process's dynamic loader starts, or 0. */
-unsigned long ub_memory_loader_base(void)
-{
-	const unsigned long *pair = current->mm->saved_auxv;
-
-	for (; pair < current->mm->saved_auxv + AT_VECTOR_SIZE - 1 && *pair; pair += 2)
-		if (*pair == AT_BASE)
-			return pair[1];
-	return 0;
 }
 
 /* These put ordinary memory into a process by the means that a driver uses for a device's. */

@@ -4,9 +4,13 @@
 #include <linux/moduleparam.h>
 #include <linux/sysfs.h>
 #include <asm/cpufeature.h>
+#if __has_include(<asm/cpuid/api.h>)	/* since 6.15 */
+#include <asm/cpuid/api.h>
+#endif
 
 #include "hooks.h"
 #include "mitigations.h"
+#include "symbols.h"
 
 /* A kernel that lacks one of these names does not use the feature. */
 #define UNKNOWN_FEATURE 0
@@ -42,6 +46,9 @@ static bool in_force[ARRAY_SIZE(rows)] __ro_after_init;
 /* Whether the fast loop must do more than clear the CPU's buffers between a slice and a syscall. */
 bool ub_syscalls_need_guards __ro_after_init;
 
+/* For private_mitigations.S. */
+DEFINE_STATIC_CALL_NULL(ub_clear_history, void (void));
+
 static bool accept_srso;
 module_param(accept_srso, bool, 0444);
 MODULE_PARM_DESC(accept_srso, "Load although translated code could steer the kernel's returns");
@@ -72,7 +79,8 @@ int ub_mitigations_init(void)
 		in_force[i] = true;
 		ub_syscalls_need_guards |= rows[i].answer != KEPT;
 	}
-	return 0;
+	return ub_symbol_bind(ub_clear_history, UB_HAS_EXPORTS_FOR_KVM && HAS(CLEAR_BHB_LOOP),
+			      "clear_bhb_loop") ? 0 : -ENOENT;
 }
 
 ssize_t ub_mitigations_list(char *page)

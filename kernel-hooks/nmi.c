@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The kernel does not clear CPU buffers when an NMI returns to ring 0, where it expects its own
- * code. So an NMI that interrupts a slice or the fast entry is made to return through a few
+ * code. So an NMI that interrupts a slice or an extension's code is made to return through a few
  * instructions that do, and that then go on by iretq, which no predictor steers.
  */
 #include <linux/sched/task_stack.h>
@@ -13,8 +13,8 @@
 
 #define NAME "ubypass"
 
-static unsigned long (*fast_entry_way_back)(unsigned long ip, struct ub_iret_frame **frame)
-	__ro_after_init;
+DEFINE_STATIC_CALL_RET0(ub_other_way_back,
+			unsigned long (unsigned long ip, struct ub_iret_frame **frame));
 static DEFINE_PER_CPU(unsigned long, last_way_back);
 DEFINE_PER_CPU(long, ub_nmi_detours);
 
@@ -41,7 +41,7 @@ static int after_nmi(unsigned int type, struct pt_regs *regs)
 		cmpxchg(&regs->ip, ip, way);
 		return NMI_DONE;
 	}
-	way = fast_entry_way_back(ip, &frame);
+	way = static_call(ub_other_way_back)(ip, &frame);
 	if (!way) {
 		if (!may_be_in_slice(sp, flags))
 			return NMI_DONE;
@@ -66,11 +66,10 @@ static int excuse_second_nmi(unsigned int type, struct pt_regs *regs)
 }
 
 /* Ours comes after the handlers of perf, which so see where the NMI fell. */
-int ub_nmi_init(unsigned long (*way_back)(unsigned long ip, struct ub_iret_frame **frame))
+int ub_nmi_init(void)
 {
 	int error;
 
-	fast_entry_way_back = way_back;
 	if (!boot_cpu_has(X86_FEATURE_CLEAR_CPU_BUF))
 		return 0;
 	error = register_nmi_handler(NMI_UNKNOWN, excuse_second_nmi, NMI_FLAG_FIRST, NAME);

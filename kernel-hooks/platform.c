@@ -1,18 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the machine, and the current thread's use of it, must be like for translated code to run. */
 #include <linux/cc_platform.h>
+#include <linux/moduleparam.h>
 #include <linux/sched.h>
-#include <linux/security.h>
 #include <linux/smp.h>
 #include <linux/tick.h>
+#include <linux/version.h>
 #include <asm/cpufeature.h>
 #include <asm/debugreg.h>
 #include <asm/nospec-branch.h>
 
 #include "hooks.h"
 
+/*
+ * The last series whose entry, exit and mitigation code has been read against this folder. No probe
+ * can find what a later one adds there: restartable sequences once changed without breaking a build.
+ */
+#define LAST_KNOWN_SERIES KERNEL_VERSION(7, 3, 255)
+
+static bool accept_new_kernel;
+module_param(accept_new_kernel, bool, 0444);
+MODULE_PARM_DESC(accept_new_kernel, "Load on a kernel that is newer than any that this has met");
+
 static const char *platform_objection(void)
 {
+	if (LINUX_VERSION_CODE > LAST_KNOWN_SERIES && !accept_new_kernel)
+		return "this kernel is newer than 7.3, and may do more between syscalls than a chain knows of; accept_new_kernel=1 accepts that";
 	if (!boot_cpu_has(X86_FEATURE_BMI1) || !boot_cpu_has(X86_FEATURE_BMI2) ||
 	    !boot_cpu_has(X86_FEATURE_MOVBE) || !boot_cpu_has(X86_FEATURE_LAHF_LM))
 		return "this CPU lacks one of BMI1, BMI2, MOVBE and LAHF";
@@ -27,12 +40,6 @@ static const char *platform_objection(void)
 		return "FRED event delivery is not supported; boot with fred=off";
 #endif
 	return NULL;
-}
-
-/* Only tracefs asks this before it makes a kprobe. Code in ring 0 deserves the question too. */
-int ub_platform_check_lockdown(void)
-{
-	return security_locked_down(LOCKDOWN_KPROBES);
 }
 
 int ub_platform_check(void)

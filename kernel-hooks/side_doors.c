@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/ftrace.h>
+#include <linux/kprobes.h>
 
 #include "side_doors.h"
 
 static const char *const dispatchers[] = {
-	/* To divert this one changes nothing. It is here since an empty filter matches everything. */
-	"sys_ni_syscall",
 #ifdef CONFIG_IA32_EMULATION
 	"ia32_sys_call",
 #endif
@@ -16,7 +14,7 @@ static const char *const dispatchers[] = {
 
 static DEFINE_MUTEX(users_lock);
 static unsigned int users;
-static struct ftrace_ops ops;
+static struct kprobe probes[ARRAY_SIZE(dispatchers)];
 static bool (*is_barred)(void);
 
 static long no_such_syscall(void)
@@ -24,32 +22,46 @@ static long no_such_syscall(void)
 	return -ENOSYS;
 }
 
-static void notrace divert(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *unused,
-			   struct ftrace_regs *regs)
+static int divert(struct kprobe *probe, struct pt_regs *regs)
 {
-	if (is_barred())
-		instruction_pointer_set(ftrace_get_regs(regs), (unsigned long)no_such_syscall);
+	if (!is_barred())
+		return 0;
+	instruction_pointer_set(regs, (unsigned long)no_such_syscall);
+	return 1;
 }
 
-/* The hook cannot be permanent itself, since registering a direct call overwrites its flags. */
+/* A probe that has one is never optimised into a jump, which would ignore the new address. */
+static void do_nothing(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
+{
+}
+
+static void open_before(struct kprobe *probe)
+{
+	while (probe-- > probes)
+		unregister_kprobe(probe);
+}
+
 static int shut(void)
 {
-	char name[KSYM_NAME_LEN];
-	int i, error = 0;
+	struct kprobe *probe;
+	int error;
 
-	ops = (struct ftrace_ops){
-		.func = divert,
-		.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_IPMODIFY | FTRACE_OPS_FL_PERMANENT,
-	};
-	for (i = 0; i < ARRAY_SIZE(dispatchers) && !error; i++)
-		error = ftrace_set_filter(&ops, name, strscpy(name, dispatchers[i], sizeof(name)), 0);
-	error = error ?: register_ftrace_function(&ops);
-	if (error)
-		ftrace_free_filter(&ops);
-	return error;
+	for (probe = probes; probe < probes + ARRAY_SIZE(probes); probe++) {
+		*probe = (struct kprobe){
+			.symbol_name = dispatchers[probe - probes],
+			.pre_handler = divert,
+			.post_handler = do_nothing,
+		};
+		error = register_kprobe(probe);
+		if (error) {
+			open_before(probe);
+			return error;
+		}
+	}
+	return 0;
 }
 
-/* -EBUSY if ftrace is off. All users give the same @bars_current, which must not sleep. */
+/* All users give the same @bars_current, which must not sleep. */
 int ub_side_doors_shut(bool (*bars_current)(void))
 {
 	int error;
@@ -65,9 +77,7 @@ int ub_side_doors_shut(bool (*bars_current)(void))
 void ub_side_doors_open(void)
 {
 	mutex_lock(&users_lock);
-	if (!--users) {
-		WARN_ON(unregister_ftrace_function(&ops));
-		ftrace_free_filter(&ops);
-	}
+	if (!--users)
+		open_before(probes + ARRAY_SIZE(probes));
 	mutex_unlock(&users_lock);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The ways past the hook: the 32-bit and x32 syscall tables, and switching ftrace off. While the
- * doors are shut, ftrace stays on, and those tables answer ENOSYS to the threads that are barred.
+ * The ways past the hook: the 32-bit and x32 syscall tables. While the doors are shut, those answer
+ * ENOSYS to the threads that are barred.
  */
 #ifndef UB_SIDE_DOORS_H
 #define UB_SIDE_DOORS_H

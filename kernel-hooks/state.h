@@ -18,7 +18,12 @@
 #else
 #define UB_WORK_RESCHEDULE	_TIF_NEED_RESCHED
 #endif
-#define UB_WORK_DONE_IN_CHAIN	(UB_WORK_RESCHEDULE | _TIF_NOTIFY_RESUME)
+#ifdef _TIF_RSEQ		/* since 6.19, a context switch raises this instead */
+#define UB_WORK_RESUME		(_TIF_NOTIFY_RESUME | _TIF_RSEQ)
+#else
+#define UB_WORK_RESUME		_TIF_NOTIFY_RESUME
+#endif
+#define UB_WORK_DONE_IN_CHAIN	(UB_WORK_RESCHEDULE | UB_WORK_RESUME)
 #define UB_WORK_SIGNALS		(_TIF_SIGPENDING | _TIF_NOTIFY_SIGNAL)
 #define UB_SYSCALL_WORK_EXIT	(SYSCALL_WORK_SYSCALL_AUDIT | SYSCALL_WORK_SYSCALL_TRACEPOINT)
 
@@ -58,17 +63,24 @@ static inline void ub_work_do(unsigned long work, struct pt_regs *regs)
 		ub_boundary_resume(regs);
 }
 
+DECLARE_STATIC_CALL(ub_load_vector_registers, void (void));
+
 /* Interrupts must have been off since @work was read, and stay off for as long as they are used. */
 static inline void ub_work_load_vector_registers(unsigned long work)
 {
 	lockdep_assert_irqs_disabled();
 	if (work & _TIF_NEED_FPU_LOAD)
-		switch_fpu_return();
+		static_call(ub_load_vector_registers)();
 }
 
 static inline unsigned long ub_state_syscall_work(void)
 {
 	return READ_ONCE(current_thread_info()->syscall_work);
+}
+
+static inline bool ub_state_is_only_filtered(void)
+{
+	return ub_state_syscall_work() == SYSCALL_WORK_SECCOMP;
 }
 
 static inline bool ub_state_has_signal(void)
@@ -79,24 +91,42 @@ static inline bool ub_state_has_signal(void)
 /* Whether all that is due is what every context switch leaves behind. */
 static inline bool ub_state_only_resumes(void)
 {
-	return (read_thread_flags() & EXIT_TO_USER_MODE_WORK) == _TIF_NOTIFY_RESUME &&
+	unsigned long work = read_thread_flags() & EXIT_TO_USER_MODE_WORK;
+
+	return work && !(work & ~UB_WORK_RESUME) &&
 	       !(ub_state_syscall_work() & SYSCALL_WORK_EXIT & ~UB_SYSCALL_WORK_EXIT);
 }
 
-#if UB_HAS_SYSCALL_TRACE_ENTER
-DECLARE_STATIC_CALL(ub_entry_work, syscall_trace_enter);
-#define ub_boundary_enter(regs, nr, work) ((int)static_call(ub_entry_work)(regs, nr, work))
-#else
-DECLARE_STATIC_CALL(ub_entry_work, syscall_enter_from_user_mode_work);
-#define ub_boundary_enter(regs, nr, work) ((int)static_call(ub_entry_work)(regs, nr))
+/*
+ * A slice has ended short of a syscall, and interrupts are about to come in. The kernel must take
+ * them as it takes one in user mode, which alone aborts a restartable sequence.
+ */
+static inline void ub_state_note_interruption(void)
+{
+	lockdep_assert_irqs_disabled();
+#if UB_HAS_RSEQ_EVENTS
+	current->rseq.event.user_irq = true;
 #endif
+}
+
+#if UB_HAS_SECCOMP_PERMIT
+typedef bool ub_filter_t(void);
+#define UB_FILTER_FUNCTION		"__seccomp_permit_syscall"
+#define ub_state_filter_permits()	static_call(ub_filter)()
+#else
+/* From 6.14 it takes no argument, and this one does no harm. */
+typedef int ub_filter_t(const void *no_data);
+#define UB_FILTER_FUNCTION		"__secure_computing"
+#define ub_state_filter_permits()	(static_call(ub_filter)(NULL) != -1)
+#endif
+DECLARE_STATIC_CALL(ub_filter, ub_filter_t);
 
 /* Lets seccomp, audit and tracers see a syscall. Returns the one to make, or -1 for none. */
 static inline long ub_state_enter_syscall(struct pt_regs *regs, long nr)
 {
 	unsigned long work = ub_state_syscall_work();
 
-	return work & SYSCALL_WORK_ENTER ? ub_boundary_enter(regs, nr, work) : nr;
+	return work ? ub_boundary_enter(regs, work) : nr;
 }
 
 /* Lets audit and tracepoints see it return. */
@@ -125,7 +155,7 @@ static inline unsigned long ub_state_gs_base(void)
 {
 	unsigned long base;
 
-	rdmsrl(MSR_KERNEL_GS_BASE, base);
+	rdmsrq(MSR_KERNEL_GS_BASE, base);
 	return base;
 }
 

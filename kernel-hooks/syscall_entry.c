@@ -9,9 +9,11 @@
 #include <asm/msr.h>
 
 #include "hooks.h"
+#include "symbols.h"
 #include "syscall_entry.h"
 
 DEFINE_STATIC_CALL_NULL(ub_stop_cpu, stop_one_cpu);
+DEFINE_STATIC_CALL_NULL(ub_add_observer_work, task_work_add);
 
 static DEFINE_PER_CPU(const struct mm_struct *, borrower);
 static struct ub_entry_events tell __ro_after_init;
@@ -46,14 +48,14 @@ void ub_entry_borrow(unsigned long stub, struct ub_iret_frame *way_to_kernel)
 		.ip = kernel_entry, .cs = __KERNEL_CS, .flags = X86_EFLAGS_FIXED, .ss = __KERNEL_DS,
 	};
 	__this_cpu_write(borrower, current->mm);
-	wrmsrl(MSR_LSTAR, stub);
+	wrmsrq(MSR_LSTAR, stub);
 }
 
 static void take_back(void)
 {
 	if (likely(!__this_cpu_read(borrower)))
 		return;
-	wrmsrl(MSR_LSTAR, kernel_entry);
+	wrmsrq(MSR_LSTAR, kernel_entry);
 	__this_cpu_write(borrower, NULL);
 }
 
@@ -101,7 +103,7 @@ static int before_observer_change(struct kprobe *probe, struct pt_regs *regs)
 
 	if (work && !(current->flags & PF_KTHREAD) && try_module_get(THIS_MODULE)) {
 		init_task_work(work, after_observer_change);
-		if (!ub_boundary_add_work(work))
+		if (!static_call(ub_add_observer_work)(current, work, TWA_RESUME))
 			return 0;
 		module_put(THIS_MODULE);
 	}
@@ -142,7 +144,7 @@ int ub_entry_start(void)
 		pr_notice("no fast entry: %s\n", reason);
 		return -EOPNOTSUPP;
 	}
-	rdmsrl(MSR_LSTAR, kernel_entry);
+	rdmsrq(MSR_LSTAR, kernel_entry);
 	has_lost_track = false;
 	error = tracepoint_probe_register(switching, on_switch, NULL);
 	if (error)
@@ -190,7 +192,8 @@ int ub_entry_init(const struct ub_entry_events *handlers)
 	tell = *handlers;
 	switching = ub_tracepoint_find("sched_switch");
 	executing = ub_tracepoint_find("sched_process_exec");
-	if (!switching || !executing || !ub_symbol_bind(ub_stop_cpu, true, "stop_one_cpu"))
+	if (!switching || !executing || !ub_symbol_bind(ub_stop_cpu, true, "stop_one_cpu") ||
+	    !ub_symbol_bind(ub_add_observer_work, true, "task_work_add"))
 		return -ENOENT;
 	return register_module_notifier(&module_watch);
 }

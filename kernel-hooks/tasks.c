@@ -8,6 +8,7 @@
 #include <linux/tracepoint.h>
 
 #include "hooks.h"
+#include "symbols.h"
 
 DEFINE_STATIC_CALL_NULL(ub_task_runtime, unsigned long long (struct task_struct *task));
 DEFINE_STATIC_CALL_NULL(ub_exe_file, struct file *(struct mm_struct *mm));

@@ -13,6 +13,7 @@
 #include <asm/text-patching.h>
 
 #include "hooks.h"
+#include "symbols.h"
 
 #define LEAST_JIFFIES_BETWEEN_FLUSHES (HZ / 20)
 

@@ -5,11 +5,9 @@
  */
 #include <linux/linkage.h>
 #include <linux/objtool.h>
-#include <asm/errno.h>
 #include <asm/ibt.h>
 #include <asm/nospec-branch.h>
 #include <asm/percpu.h>
-#include <asm/ptrace-abi.h>
 #include <asm/unwind_hints.h>
 
 	.text
@@ -43,19 +41,24 @@ SYM_CODE_START_LOCAL(take_over)
 	jmp	__SCT__ub_hook_run
 SYM_CODE_END(take_over)
 
-/* The kernel's function for missing syscalls returns here, and this returns to its caller. */
-SYM_CODE_START(ub_spare_return)
+/* The same, when it is called in place of x64_sys_call(). */
+SYM_CODE_START(ub_trampoline_in_place)
 	UNWIND_HINT_FUNC
 	ANNOTATE_NOENDBR
-	call	ub_spare_frame
-	mov	%rax, %rdi
-	pushq	RAX(%rdi)
-	UNWIND_HINT_FUNC
-	movq	$-ENOSYS, RAX(%rdi)
-	jmp	__SCT__ub_spare_answer
-SYM_CODE_END(ub_spare_return)
+	decl	PER_CPU_VAR(ub_countdown)
+	js	1f
+	jmp	__SCT__ub_dispatch
+1:	push	%rdi
+	push	%rsi
+	call	__SCT__ub_hook_wants
+	pop	%rsi
+	pop	%rdi
+	test	%al, %al
+	jnz	take_over
+	jmp	__SCT__ub_dispatch
+SYM_CODE_END(ub_trampoline_in_place)
 
 	/* Lets objtool find the keys of the static calls, and so patch the calls themselves. */
 	.pushsection .discard.addressable, "aw"
-	.quad	__SCK__ub_hook_wants, __SCK__ub_hook_run, __SCK__ub_spare_answer
+	.quad	__SCK__ub_hook_wants, __SCK__ub_hook_run, __SCK__ub_dispatch
 	.popsection

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/smp.h>
 
-#include "hooks.h"
+#include "symbols.h"
 #include "window.h"
 
 #define BITS_PER_LEVEL	9

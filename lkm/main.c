@@ -6,19 +6,14 @@
 
 #include "../kernel-hooks/hooks.h"
 #include "base/stats.h"
+#include "base/version.h"
 #include "chain/entry.h"
 #include "chain/run_loop.h"
 #include "chain/slice.h"
-#include "chain/syscalls.h"
-#include "control/crossvm_device.h"
 #include "control/procfs.h"
 #include "control/switch.h"
 #include "control/sysfs.h"
 #include "control/upload.h"
-#include "crossvm/caller.h"
-#include "crossvm/send.h"
-#include "fastcall/gate.h"
-#include "fastcall/table.h"
 #include "space/background.h"
 #include "space/eviction.h"
 #include "thread/lifetime.h"
@@ -56,8 +51,6 @@ static int __init ub_init(void)
 	ub_threads_init();
 	ub_slices_init();
 	ub_images_init(ub_space_evict_one);
-	ub_syscalls_init(ub_fastcall_from_chain, ub_send_concerns, ub_send_syscall);
-	ub_lifetime_init(&ub_caller_events);
 	error = ub_platform_check() ?: ub_arena_init(run_loop_exits()) ?:
 		ub_hook_init(ub_chain_wants, ub_chain_run) ?: ub_boundary_init() ?:
 		ub_memory_init(UB_GUARD_BELOW, UB_GUARD_ABOVE, UB_PROBE_SPAN);
@@ -78,35 +71,20 @@ static int __init ub_init(void)
 	error = ub_tasks_init(&task_events);
 	if (error)
 		goto undo_ticks;
-	error = ub_nmi_init(ub_gate_way_back);
+	error = ub_nmi_init();
 	if (error)
 		goto undo_tasks;
-	error = ub_gates_init(ub_tables_hide);
-	if (error)
-		goto undo_nmi;
-	error = ub_channels_init();
-	if (error)
-		goto undo_gates;
 	error = ub_procfs_init();
 	if (error)
-		goto undo_channels;
+		goto undo_nmi;
 	error = ub_sysfs_init();
 	if (error)
 		goto undo_procfs;
-	error = ub_crossvm_device_init();
-	if (error)
-		goto undo_sysfs;
 	ub_switch_init();
 	return 0;
 
-undo_sysfs:
-	ub_sysfs_exit();
 undo_procfs:
 	ub_procfs_exit();
-undo_channels:
-	ub_channels_exit();
-undo_gates:
-	ub_gates_exit();
 undo_nmi:
 	ub_nmi_exit();
 undo_tasks:
@@ -127,12 +105,9 @@ undo_memory:
 /* No thread is in a chain, since each one that is holds the module. */
 static void __exit ub_exit(void)
 {
-	ub_crossvm_device_exit();
 	ub_sysfs_exit();
 	ub_procfs_exit();
-	ub_channels_exit();
 	ub_switch_exit();
-	ub_gates_exit();
 	ub_nmi_exit();
 	/* A thread may still be in the trampoline, or just past the end of its lease. */
 	synchronize_rcu_tasks();
@@ -151,4 +126,4 @@ module_init(ub_init);
 module_exit(ub_exit);
 MODULE_DESCRIPTION("Runs the verified user code between hot syscalls inside the kernel");
 MODULE_LICENSE("GPL");
-MODULE_VERSION("0.3.0");
+MODULE_VERSION(UB_VERSION);

@@ -18,10 +18,17 @@ from ub_daemon.module.kbuild import build_objects
 from ub_eval.lab.kernels import find_kernel
 
 TOP = Path(__file__).resolve().parents[1]
+EXTENSIONS = ("lkm/fastcall", "lkm/crossvm")
 ORDER = (
     "kernel-hooks",
     *(f"lkm/{name}" for name in ("base", "verifier", "policy", "code", "space", "thread")),
-    *(f"lkm/{name}" for name in ("chain", "fastcall", "crossvm", "control", "main")),
+    *(f"lkm/{name}" for name in ("chain", "control", "main")),
+    *EXTENSIONS,
+)
+# All that an extension may take from the core, beside kernel-hooks/.
+INTERFACE = (
+    "lkm/control/extension",
+    *(f"lkm/base/{n}" for n in ("ivshmem", "portable", "version")),
 )
 
 Use = tuple[str, str, str]  # the unit, the one that it uses, and how
@@ -59,6 +66,11 @@ def _layer(unit: str) -> int:
     sys.exit(f"lint: {unit} is in no layer")
 
 
+def _reaches_in(unit: str, used: str) -> bool:
+    is_extension = ORDER[_layer(unit)] in EXTENSIONS
+    return is_extension and 0 < _layer(used) < _layer(unit) and used not in INTERFACE
+
+
 def circles(uses: Iterable[Use]) -> Iterator[str]:
     graph = defaultdict(set)
     for unit, used, _ in uses:
@@ -71,7 +83,8 @@ def circles(uses: Iterable[Use]) -> Iterator[str]:
 
 def findings(uses: list[Use]) -> list[str]:
     upward = (f"{u} {how}, from a later layer" for u, used, how in uses if _layer(used) > _layer(u))
-    return [*upward, *circles(uses)]
+    inside = (f"{u} {how}, past the interface" for u, used, how in uses if _reaches_in(u, used))
+    return [*upward, *inside, *circles(uses)]
 
 
 def main() -> int:

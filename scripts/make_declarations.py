@@ -89,7 +89,13 @@ def exit_reasons() -> str:
 
 def declared() -> str:
     tunables = rows_of("lkm/base/settings.h", "UB_TUNABLES", "n, l, m, d, why", "#n, l, m, d, why")
-    stats = rows_of("lkm/base/stats.h", "UB_STATS", "c, n, k, m, why", "#n, #k, #m, why")
+    stats = [
+        row
+        for folder in ("base", "fastcall", "crossvm")
+        for row in rows_of(
+            f"lkm/{folder}/stats.h", "UB_STATS", "c, n, k, m, why", "#n, #k, #m, why"
+        )
+    ]
     mitigations = rows_of(
         "kernel-hooks/mitigations.h", "UB_MITIGATIONS", "n, c, f, s, a, why", "#n, f, s, #a, why"
     )

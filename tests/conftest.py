@@ -16,6 +16,8 @@ GUESTS = {
     "6.1": LabConfig(kernel="6.1", pti=True, paging=4),
     "6.12": LabConfig(kernel="6.12", pti=False, paging=5),
 }
+# Only a test that asks for it by name gets this one.
+LATEST = LabConfig(kernel="latest", pti=True, paging=5)
 
 
 def pytest_addoption(parser):
@@ -74,7 +76,7 @@ def guest(request, guest_slot):
     Leave it as you found it, or call `guest.kill()` and the next test gets a new one.
     For one kernel only: `@pytest.mark.parametrize("guest", ["6.1"], indirect=True)`.
     """
-    return guest_slot.get(GUESTS[request.param])
+    return guest_slot.get({**GUESTS, "latest": LATEST}[request.param])
 
 
 @pytest.fixture

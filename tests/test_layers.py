@@ -35,6 +35,15 @@ def compiled(sources, folder, *flags):
             },
             "a circle",
         ),
+        (
+            {"lkm/crossvm/a.c": '#include "../control/extension.h"', "lkm/control/extension.h": ""},
+            None,
+        ),
+        (
+            {"lkm/crossvm/a.c": '#include "../thread/b.h"', "lkm/thread/b.h": ""},
+            "past the interface",
+        ),
+        ({"lkm/control/a.c": '#include "../fastcall/b.h"', "lkm/fastcall/b.h": ""}, "later layer"),
     ],
 )
 def test_a_use_against_the_order_is_found(tmp_path, files, finding):

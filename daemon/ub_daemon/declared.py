@@ -63,6 +63,13 @@ STATS = {
     "saved_margin_ns": Stat("counter", "saved_cpu_margin_seconds", "Uncertainty of that"),
     "daemon_ns": Stat("counter", "daemon_cpu_seconds", "CPU time that translating took"),
     "comparisons": Stat("counter", "comparisons", "Pairs of translated and native windows"),
+    "threads": Stat("gauge", "threads", "Tracked threads"),
+    "spaces": Stat("gauge", "spaces", "Tracked address spaces"),
+    "images": Stat("gauge", "images", "Loaded images"),
+    "uploads": Stat("gauge", "uploads", "Unfinished uploads"),
+    "process_memory": Stat("gauge", "process_memory_bytes", "Memory held for processes"),
+    "arena_used": Stat("gauge", "arena_used_bytes", "Memory that holds translated code"),
+    "arena_size": Stat("gauge", "arena_size_bytes", "Memory kept for translated code"),
     "ordinary_fastcalls": Stat(
         "counter", "ordinary_fastcalls", "Fastcalls that took the ordinary syscall path"
     ),
@@ -79,13 +86,6 @@ STATS = {
         "counter", "crossvm_peer_spin_ticks", "TSC ticks that their stand-ins say they spun"
     ),
     "crossvm_sessions": Stat("gauge", "crossvm_sessions", "Commands that run against another VM"),
-    "threads": Stat("gauge", "threads", "Tracked threads"),
-    "spaces": Stat("gauge", "spaces", "Tracked address spaces"),
-    "images": Stat("gauge", "images", "Loaded images"),
-    "uploads": Stat("gauge", "uploads", "Unfinished uploads"),
-    "process_memory": Stat("gauge", "process_memory_bytes", "Memory held for processes"),
-    "arena_used": Stat("gauge", "arena_used_bytes", "Memory that holds translated code"),
-    "arena_size": Stat("gauge", "arena_size_bytes", "Memory kept for translated code"),
 }
 MITIGATIONS = {
     "page_tables": Mitigation(

@@ -3,3 +3,7 @@
 #include <linux/memcontrol.h>
 
 void *probe = __mem_cgroup_handle_over_high;
+
+void __mem_cgroup_handle_over_high(gfp_t gfp)
+{
+}

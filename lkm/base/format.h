@@ -12,7 +12,7 @@
 
 #define UB_MAX_IMAGE_SIZE	0x400000
 #define UB_MAX_CODE_SIZE	0x100000
-#define UB_MAX_POINTS		0x8000
+#define UB_MAX_POINTS		0x10000
 #define UB_MAX_ENTRIES		0x4000
 
 /* The frame: the only kernel memory that an image can name, as offsets from the real rsp. */

@@ -29,39 +29,51 @@ void ub_stats_add_slice(long ns, bool optimised)
 		this_cpu_write(ub_counters.stats[UB_STAT_LONGEST_SLICE_NS], ns);
 }
 
-static ssize_t show_stat(struct kobject *kobj, struct kobj_attribute *file, char *page)
-{
-	enum ub_stat stat = file - stat_files;
-	long total = 0, value;
-	int cpu;
-
-	for_each_possible_cpu(cpu) {
-		const long *stats = per_cpu(ub_counters, cpu).stats;
-
-		value = READ_ONCE(stats[stat]);
-		/* A chain counts each of its syscalls once, as bypassed. */
-		if (stat == UB_STAT_SYSCALLS)
-			value += READ_ONCE(stats[UB_STAT_BYPASSED]);
-		if (stat == UB_STAT_NMI_DETOURS)
-			value = READ_ONCE(per_cpu(ub_nmi_detours, cpu));
-		total = stat == UB_STAT_LONGEST_SLICE_NS ? max(total, value) : total + value;
-	}
-	/* A level that is summed while it moves between CPUs can come out below zero. */
-	return sysfs_emit(page, "%ld\n", stat == UB_STAT_SAVED_NS ? total : max(total, 0L));
-}
-
-static ssize_t show_exit(struct kobject *kobj, struct kobj_attribute *file, char *page)
+long ub_counter_sum(const long __percpu *counter)
 {
 	long total = 0;
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		total += READ_ONCE(per_cpu(ub_counters, cpu).exits[file - reason_files]);
-	return sysfs_emit(page, "%ld\n", total);
+		total += READ_ONCE(*per_cpu_ptr(counter, cpu));
+	return total;
 }
 
-static struct attribute *name_file(struct kobj_attribute *file, const char *name,
-				   typeof(file->show) show)
+static long value_of(enum ub_stat stat)
+{
+	long total = ub_counter_sum(&ub_counters.stats[stat]), longest = 0;
+	int cpu;
+
+	switch (stat) {
+	case UB_STAT_SYSCALLS:
+		/* A chain counts each of its syscalls once, as bypassed. */
+		return total + ub_counter_sum(&ub_counters.stats[UB_STAT_BYPASSED]);
+	case UB_STAT_NMI_DETOURS:
+		return ub_counter_sum(&ub_nmi_detours);
+	case UB_STAT_LONGEST_SLICE_NS:
+		for_each_possible_cpu(cpu)
+			longest = max(longest, READ_ONCE(per_cpu(ub_counters, cpu).stats[stat]));
+		return longest;
+	case UB_STAT_SAVED_NS:
+		return total;
+	default:
+		/* A level that is summed while it moves between CPUs can come out below zero. */
+		return max(total, 0L);
+	}
+}
+
+static ssize_t show_stat(struct kobject *kobj, struct kobj_attribute *file, char *page)
+{
+	return sysfs_emit(page, "%ld\n", value_of(file - stat_files));
+}
+
+static ssize_t show_exit(struct kobject *kobj, struct kobj_attribute *file, char *page)
+{
+	return sysfs_emit(page, "%ld\n", ub_counter_sum(&ub_counters.exits[file - reason_files]));
+}
+
+struct attribute *ub_counter_file(struct kobj_attribute *file, const char *name,
+				  typeof(file->show) show)
 {
 	sysfs_attr_init(&file->attr);
 	file->attr.name = name;
@@ -75,7 +87,7 @@ void ub_stats_init(void)
 	int i;
 
 	for (i = 0; i < UB_STAT_COUNT; i++)
-		stat_list[i] = name_file(&stat_files[i], stat_names[i], show_stat);
+		stat_list[i] = ub_counter_file(&stat_files[i], stat_names[i], show_stat);
 	for (i = 0; i < UB_EXIT_COUNT; i++)
-		exit_list[i] = name_file(&reason_files[i], ub_exit_names[i], show_exit);
+		exit_list[i] = ub_counter_file(&reason_files[i], ub_exit_names[i], show_exit);
 }

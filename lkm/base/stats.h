@@ -3,6 +3,7 @@
 #ifndef UB_STATS_H
 #define UB_STATS_H
 
+#include <linux/kobject.h>
 #include <linux/percpu.h>
 
 #include "format.h"
@@ -44,25 +45,6 @@
 	X(DAEMON_NS, daemon_ns, counter, daemon_cpu_seconds, "CPU time that translating took") \
 	X(COMPARISONS, comparisons, counter, comparisons, \
 	  "Pairs of translated and native windows") \
-	X(ORDINARY_FASTCALLS, ordinary_fastcalls, counter, ordinary_fastcalls, \
-	  "Fastcalls that took the ordinary syscall path") \
-	X(FASTCALL_ENTRIES, fastcall_entries, gauge, fastcall_entries, "Registered fastcalls") \
-	X(CROSSVM_CALLS, crossvm_calls, counter, crossvm_calls, \
-	  "Syscalls sent to another VM") \
-	X(CROSSVM_REFUSED, crossvm_refused, counter, crossvm_refused, \
-	  "Syscalls that could not be sent") \
-	X(CROSSVM_FAILURES, crossvm_failures, counter, crossvm_failures, \
-	  "Calls with no answer, or a malformed one") \
-	X(CROSSVM_DOORBELLS, crossvm_doorbells, counter, crossvm_doorbells, \
-	  "Doorbells that this VM rang") \
-	X(CROSSVM_WAKE_UPS, crossvm_wake_ups, counter, crossvm_wake_ups, \
-	  "Doorbells that reached this VM") \
-	X(CROSSVM_SPIN_TICKS, crossvm_spin_ticks, counter, crossvm_spin_ticks, \
-	  "TSC ticks that callers spun") \
-	X(CROSSVM_PEER_SPIN_TICKS, crossvm_peer_spin_ticks, counter, crossvm_peer_spin_ticks, \
-	  "TSC ticks that their stand-ins say they spun") \
-	X(CROSSVM_SESSIONS, crossvm_sessions, gauge, crossvm_sessions, \
-	  "Commands that run against another VM") \
 	X(THREADS, threads, gauge, threads, "Tracked threads") \
 	X(SPACES, spaces, gauge, spaces, "Tracked address spaces") \
 	X(IMAGES, images, gauge, images, "Loaded images") \
@@ -91,6 +73,9 @@ DECLARE_PER_CPU(struct ub_counters, ub_counters);
 extern const char *const ub_exit_names[UB_EXIT_COUNT];
 extern const struct attribute_group ub_stats_group, ub_exits_group;
 
+long ub_counter_sum(const long __percpu *counter);
+struct attribute *ub_counter_file(struct kobj_attribute *file, const char *name,
+				  typeof(file->show) show);
 void ub_stats_init(void);
 void ub_stats_add_slice(long ns, bool optimised);
 

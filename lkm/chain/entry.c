@@ -22,7 +22,7 @@ bool ub_chain_wants(struct pt_regs *regs, unsigned int nr)
 		ub_profiler_stop_timing(thread, true);
 	ub_thread_count_syscall(thread);
 	if (unlikely(thread->redirect)) {
-		/* Its session holds the module, so the lease is never refused. */
+		/* Its extension holds the module, so the lease is never refused. */
 		if (static_call(ub_redirect_concerns)(nr))
 			return ub_lease_use(thread);
 		if (thread->mode != UB_MODE_EAGER)

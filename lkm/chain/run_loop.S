@@ -19,6 +19,7 @@
 #include <asm/unwind_hints.h>
 
 #include "../../kernel-hooks/mitigations.h"
+#include "../../kernel-hooks/user_memory.h"
 #include "../code/run.h"
 #include "offsets.h"
 #include "paused.h"
@@ -107,8 +108,8 @@
 	jne	\otherwise
 .endm
 
-/* For a site that is not in its home slot, and for a fastcall's, which has no fast_ip. */
-.macro SEARCH_SITES plain, fastcall
+/* For a site that is not in its home slot, and for the spare syscall's, which has no fast_ip. */
+.macro SEARCH_SITES plain, spare
 	mov	$UB_SITE_PROBES, %r10d
 1:	cmp	SITE_IP(%r8), %r11
 	jne	2f
@@ -118,7 +119,7 @@
 	je	.Lat_syscall
 	cmp	$__NR_tuxcall, %rax
 	jne	\plain
-	jmp	\fastcall
+	jmp	\spare
 2:	sub	UB_FRAME_SITES(%rsp), %r8
 	add	$UB_SITE_SIZE, %r8d
 	and	$UB_SITE_MASK, %r8d
@@ -246,7 +247,6 @@
 .if !\guarded
 	STORE_KEPT %rdi
 .endif
-	mov	UB_FRAME_RUN(%rsp), %rdx
 	call	ub_syscall_make_watched
 	END_SYSCALL 1, .Lafter_watched_syscall
 .if \guarded
@@ -255,9 +255,9 @@
 	START_SLICE
 
 .Lsearch\guarded:
-	SEARCH_SITES .Lplain\guarded, .Lfastcall\guarded
-.Lfastcall\guarded:
-	CALL_AND_GO_ON \guarded, __SCT__ub_chain_fastcall
+	SEARCH_SITES .Lplain\guarded, .Lspare\guarded
+.Lspare\guarded:
+	CALL_AND_GO_ON \guarded, __SCT__ub_chain_spare
 
 .Ltake_back\guarded:
 	cli
@@ -410,5 +410,5 @@ SYM_CODE_END(ub_return_to_r11)
 
 	/* Lets objtool find the key of the static call, and so patch the call itself. */
 	.pushsection .discard.addressable, "aw"
-	.quad	__SCK__ub_dispatch, __SCK__ub_chain_fastcall
+	.quad	__SCK__ub_dispatch, __SCK__ub_chain_spare
 	.popsection

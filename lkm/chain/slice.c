@@ -142,7 +142,7 @@ static void cache_path(struct ub_chain *chain, const u8 *code)
 	enum ub_syscall_class class = ub_syscall_class(site->nr);
 
 	if (site->ip == chain->regs->ip && class >= UB_SYSCALL_PLAIN)
-		ub_site_join_fast_loop(site, code, class == UB_SYSCALL_FASTCALL);
+		ub_site_join_fast_loop(site, code, class == UB_SYSCALL_SPARE);
 }
 
 static int fast_syscalls_allowed(const struct ub_chain *chain)
@@ -236,6 +236,8 @@ static int run_code(struct ub_chain *chain, const u8 *code, enum ub_exit *reason
 		ub_trace_release(&chain->space->trace, run);
 	if (run->site)
 		chain->site = run->site;
+	if (outcome >= UB_RUN_AT_SYSCALL)
+		ub_state_note_interruption();
 	if (outcome >= UB_RUN_AT_TARGET)
 		charge_path(chain, run);
 	if (outcome == UB_RUN_AT_POINT)

@@ -4,9 +4,17 @@
 
 #include "../../kernel-hooks/state.h"
 #include "../space/slices.h"
+#include "../thread/thread.h"
 #include "syscalls.h"
 
-DEFINE_STATIC_CALL_NULL(ub_chain_fastcall, long (const struct pt_regs *regs));
+static long no_such_syscall(const struct pt_regs *regs)
+{
+	return -ENOSYS;
+}
+
+static char spare_name[16] = "tuxcall";
+
+DEFINE_STATIC_CALL(ub_chain_spare, no_such_syscall);
 DEFINE_STATIC_CALL_NULL(ub_redirect_concerns, bool (unsigned int nr));
 DEFINE_STATIC_CALL_NULL(ub_redirect_call,
 			long (void *redirect, const struct pt_regs *regs, unsigned int nr));
@@ -16,7 +24,7 @@ DEFINE_STATIC_CALL_NULL(ub_redirect_call,
 const u8 ub_syscall_classes[NR_syscalls] = {
 	/* A driver can do anything to the thread: KVM leaves it owing a predictor flush. */
 	[__NR_ioctl] = UB_SYSCALL_CHECKED,
-	[UB_SPARE_SYSCALL] = UB_SYSCALL_FASTCALL,
+	[UB_SPARE_SYSCALL] = UB_SYSCALL_SPARE,
 	/* Files. */
 	PLAIN(read), PLAIN(write), PLAIN(open), PLAIN(close), PLAIN(stat), PLAIN(fstat),
 	PLAIN(lstat), PLAIN(poll), PLAIN(lseek), PLAIN(pread64), PLAIN(pwrite64), PLAIN(readv),
@@ -69,31 +77,47 @@ static const char *const symbols[NR_syscalls] = {
 #include <asm/syscalls_64.h>
 };
 
-/*
- * The fast loop's syscall, for a thread that a filter, audit or a tracepoint watches. The kernel's
- * own entry work judges each call afresh. Any other outcome than the call itself is left to C.
- */
-long ub_syscall_make_watched(struct pt_regs *regs, unsigned int nr, struct ub_run *run)
+static noinline long divert(struct pt_regs *regs, long allowed)
 {
-	long allowed = ub_boundary_enter(regs, nr, ub_state_syscall_work());
+	struct ub_run *run = &ub_thread_current()->run;
 
-	if (unlikely(allowed != nr)) {
-		run->diverted = true;
-		run->target = allowed;
-		ub_slices_demand_attention();
-		return regs->ax;
-	}
+	run->diverted = true;
+	run->target = allowed;
+	ub_slices_demand_attention();
+	return regs->ax;
+}
+
+static noinline long make_audited_or_traced(struct pt_regs *regs, unsigned int nr)
+{
+	long allowed = ub_state_enter_syscall(regs, nr);
+
+	if (unlikely(allowed != nr))
+		return divert(regs, allowed);
 	regs->ax = static_call(ub_dispatch)(regs, nr);
 	ub_state_leave_syscall(regs);
 	return regs->ax;
 }
 
-void ub_syscalls_init(long (*fastcall)(const struct pt_regs *regs), bool (*concerns)(unsigned int nr),
-		      long (*send)(void *redirect, const struct pt_regs *regs, unsigned int nr))
+/*
+ * The fast loop's syscall, for a thread that a filter, audit or a tracepoint watches. The kernel's
+ * own functions judge each call afresh. Any other outcome than the call itself is left to C.
+ */
+long ub_syscall_make_watched(struct pt_regs *regs, unsigned int nr)
 {
-	static_call_update(ub_redirect_concerns, concerns);
-	static_call_update(ub_redirect_call, send);
-	static_call_update(ub_chain_fastcall, fastcall);
+	if (unlikely(!ub_state_is_only_filtered()))
+		return make_audited_or_traced(regs, nr);
+	if (unlikely(!ub_state_filter_permits()))
+		return divert(regs, -1);
+	if (unlikely((int)regs->orig_ax != nr))
+		return divert(regs, (int)regs->orig_ax);
+	return static_call(ub_dispatch)(regs, nr);
+}
+
+/* With NULL, it is a missing syscall again. Its name stays for the sites that have made it. */
+void ub_syscalls_set_spare(long (*answer)(const struct pt_regs *regs), const char *name)
+{
+	static_call_update(ub_chain_spare, answer ?: no_such_syscall);
+	strscpy(spare_name, name, sizeof(spare_name));
 }
 
 const char *ub_syscall_name(unsigned long nr)
@@ -101,7 +125,7 @@ const char *ub_syscall_name(unsigned long nr)
 	const char *name = nr < NR_syscalls && symbols[nr] ? symbols[nr] : "sys_unknown";
 
 	if (nr == UB_SPARE_SYSCALL)
-		return "fastcall";
+		return spare_name;
 	/* A few functions kept the name that set them apart from an older call. */
 	if (nr == __NR_sendfile)
 		return "sendfile";

@@ -13,7 +13,7 @@ enum ub_syscall_class {
 	UB_SYSCALL_NEVER,	/* it may not return, rewrites the frame, or changes what was checked */
 	UB_SYSCALL_CHECKED,	/* the thread's state is checked afresh after it */
 	UB_SYSCALL_PLAIN,	/* the fast loop may make it */
-	UB_SYSCALL_FASTCALL,	/* the fast loop calls its function directly */
+	UB_SYSCALL_SPARE,	/* the fast loop calls an extension's answer directly */
 };
 
 extern const u8 ub_syscall_classes[NR_syscalls];
@@ -37,9 +37,8 @@ static inline long ub_syscall_make(void *redirect, const struct pt_regs *regs, u
 	return static_call(ub_dispatch)(regs, nr);
 }
 
-long ub_syscall_make_watched(struct pt_regs *regs, unsigned int nr, struct ub_run *run);
-void ub_syscalls_init(long (*fastcall)(const struct pt_regs *regs), bool (*concerns)(unsigned int nr),
-		      long (*send)(void *redirect, const struct pt_regs *regs, unsigned int nr));
+long ub_syscall_make_watched(struct pt_regs *regs, unsigned int nr);
+void ub_syscalls_set_spare(long (*answer)(const struct pt_regs *regs), const char *name);
 const char *ub_syscall_name(unsigned long nr);
 
 #endif /* UB_SYSCALLS_H */

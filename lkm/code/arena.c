@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel searches a module's exception table without a lock, so the table never moves or
- * changes size. Each granule owns a fixed run of entries, which always point into the extent that
- * the granule belongs to. A search for any other address is so never misled by an update.
+ * Any access in an image may trap, and the kernel survives a trap in ring 0 only if an exception
+ * table has the address. It searches its own, BPF's and each module's, and has no call that adds to
+ * one. So the arena lies in this module's text, and install_table() replaces the table that the
+ * loader gave the module with a larger one: the module's own entries, and room for every image's.
+ * That happens once, before anything can trap. The table is static, so it goes with the module.
+ *
+ * The kernel bisects the table without a lock, so it never moves or changes size, and stays
+ * sorted. Each granule owns a fixed run of entries, which always point into the extent that the
+ * granule belongs to. A search for any other address is so never misled by an update.
  */
 #include <linux/bitmap.h>
 #include <linux/mm.h>
@@ -40,11 +46,9 @@ struct lookup_stub {
 	u8 trap;
 } __packed;
 
-#define DEBT_STEP 32
-
 struct shared_stubs {
 	struct point_stub points[UB_MAX_POINTS];
-	struct lookup_stub lookups[UB_MAX_DEBT / DEBT_STEP + 1];
+	struct lookup_stub lookups[UB_MAX_DEBT / UB_DEBT_STEP + 1];
 };
 
 #define STUB_GRANULES DIV_ROUND_UP(sizeof(struct shared_stubs), UB_GRANULE_SIZE)
@@ -59,6 +63,20 @@ struct charge_stub {
 	s32 spent;
 	u8 trap;
 	u16 confined;		/* the registers, as the verifier has them */
+} __packed;
+
+/*
+ * And by one of these for each branch to a missing point. Another image often has that code, as
+ * where a function was translated in parts, and the table leads there without ending the slice.
+ */
+struct onward_stub {
+	u8 settle[3];		/* lea stack_delta(%r9), %r9 */
+	s32 stack_delta;
+	u8 load[2];		/* movabs $ip, %r11 */
+	u64 ip;
+	u8 jump;		/* jmp a lookup_stub */
+	s32 distance;
+	u8 trap;
 } __packed;
 
 struct ub_image *ub_granule_owners[UB_GRANULE_COUNT];
@@ -117,12 +135,17 @@ static void free_granules(struct ub_extent extent)
 	bitmap_clear(taken, extent.first, extent.count);
 }
 
+static const u8 *lookup_for(const struct ub_link *link)
+{
+	return (const u8 *)&shared->lookups[link->debt_steps];
+}
+
 static const u8 *exit_target(const struct ub_link *link)
 {
 	if (link->kind == UB_LINK_POINT)
 		return stub_of(link->point);
 	if (link->kind == UB_LINK_INDIRECT)
-		return (const u8 *)&shared->lookups[DIV_ROUND_UP(link->debt, DEBT_STEP)];
+		return lookup_for(link);
 	return exits.syscall;
 }
 
@@ -146,15 +169,50 @@ static void link_charge(u8 *linked, const u8 *code, const struct ub_link *link, 
 	};
 }
 
-static void link_code(u8 *linked, const u8 *code, u32 code_size, const struct ub_link *links,
-		      u32 link_count)
+static bool leads_onward(const struct ub_image_view *view, const struct ub_link *link)
 {
+	return link->kind == UB_LINK_POINT && view->points[link->point].reason == UB_EXIT_MISSING;
+}
+
+static void link_onward(u8 *linked, const u8 *code, const struct ub_link *link,
+			const struct ub_point *point, u32 at)
+{
+	s32 to_stub = at - (link->offset + sizeof(to_stub));
+
+	memcpy(linked + link->offset, &to_stub, sizeof(to_stub));
+	*(struct onward_stub *)(linked + at) = (struct onward_stub){
+		.settle = { 0x4d, 0x8d, 0x89 },
+		.stack_delta = point->stack_delta,
+		.load = { 0x49, 0xbb },
+		.ip = point->ip,
+		.jump = JMP32_INSN_OPCODE,
+		.distance = lookup_for(link) - (code + at + offsetofend(struct onward_stub, distance)),
+		.trap = INT3_INSN_OPCODE,
+	};
+}
+
+static u32 own_stub_size(const struct ub_image_view *view, const struct ub_link *link)
+{
+	if (link->kind == UB_LINK_CHARGE)
+		return sizeof(struct charge_stub);
+	return leads_onward(view, link) ? sizeof(struct onward_stub) : 0;
+}
+
+static void link_code(u8 *linked, const u8 *code, const struct ub_image_view *view,
+		      const struct ub_link *links, u32 link_count)
+{
+	u32 end = view->header->code_size;
 	const struct ub_link *link;
 	s32 value;
 
 	for (link = links; link < links + link_count; link++) {
 		if (link->kind == UB_LINK_FAULT || link->kind == UB_LINK_CHARGE)
 			continue;
+		if (leads_onward(view, link)) {
+			link_onward(linked, code, link, &view->points[link->point], end);
+			end += sizeof(struct onward_stub);
+			continue;
+		}
 		if (link->kind == UB_LINK_PROBE)
 			value = (long)ub_probe_byte;
 		else
@@ -163,8 +221,8 @@ static void link_code(u8 *linked, const u8 *code, u32 code_size, const struct ub
 	}
 	for (link = links; link < links + link_count; link++)
 		if (link->kind == UB_LINK_CHARGE) {
-			link_charge(linked, code, link, code_size);
-			code_size += sizeof(struct charge_stub);
+			link_charge(linked, code, link, end);
+			end += sizeof(struct charge_stub);
 		}
 }
 
@@ -190,7 +248,7 @@ static int write_code(struct ub_extent extent, const struct ub_image_view *view,
 	if (!linked)
 		return -ENOMEM;
 	memcpy_and_pad(linked, size, view->code, code_size, INT3_INSN_OPCODE);
-	link_code(linked, ub_extent_code(extent), code_size, links, link_count);
+	link_code(linked, ub_extent_code(extent), view, links, link_count);
 	/* The verifier has looked too, but a link can complete what the image began. */
 	if (ub_find_landing_pad(linked, size) == size) {
 		set_fixups(extent, links, link_count);
@@ -227,7 +285,7 @@ int ub_arena_load(struct ub_image *image, const struct ub_image_view *view,
 
 	for (i = 0; i < link_count; i++) {
 		faults += links[i].kind == UB_LINK_FAULT;
-		size += links[i].kind == UB_LINK_CHARGE ? sizeof(struct charge_stub) : 0;
+		size += own_stub_size(view, &links[i]);
 	}
 	extent->count = max(size / UB_GRANULE_SIZE + 1, DIV_ROUND_UP(faults, FIXUPS_PER_GRANULE));
 	if (extent->count > MAX_EXTENT)
@@ -276,7 +334,7 @@ static int write_stubs(void)
 	for (i = 0; i < ARRAY_SIZE(stubs->lookups); i++)
 		stubs->lookups[i] = (struct lookup_stub){
 			.load = { 0x41, 0xba },
-			.charge = i * DEBT_STEP + UB_LOOKUP_CHARGE,
+			.charge = i * UB_DEBT_STEP + UB_LOOKUP_CHARGE,
 			.jump = JMP32_INSN_OPCODE,
 			.distance = exits.indirect - &shared->lookups[i].trap,
 			.trap = INT3_INSN_OPCODE,

@@ -63,12 +63,6 @@
 	UNWIND_HINT UNWIND_HINT_TYPE_CALL, ORC_REG_SP, (UB_FRAME_SIZE + 56)
 .endm
 
-/* stac, unseen by objtool, which allows no return after one and cannot know where ours lead. */
-.macro OPEN_USER_MEMORY
-	ANNOTATE_IGNORE_ALTERNATIVE
-	ASM_STAC
-.endm
-
 /* The slots that an image relies on and cannot change. Uses rax. */
 .macro SET_FRAME_CONSTANTS frame
 	movq	$UB_POISON, UB_FRAME_POISON(\frame)

@@ -3,7 +3,6 @@
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 
-#include "../fastcall/table.h"
 #include "../space/space.h"
 #include "procfs.h"
 #include "report.h"
@@ -87,7 +86,6 @@ int ub_procfs_init(void)
 	if (folder && add_report("threads", UB_REPORT_THREADS) &&
 	    add_report("sites", UB_REPORT_SITES) &&
 	    add_report("chained_threads", UB_REPORT_CHAINED_THREADS) &&
-	    proc_create_single("fastcalls", 0400, folder, ub_tables_show) &&
 	    proc_create_seq("refusals", 0400, folder, &refusals))
 		return 0;
 	proc_remove(folder);

@@ -3,10 +3,10 @@
 #include <linux/workqueue.h>
 
 #include "../base/settings.h"
-#include "../fastcall/gate.h"
 #include "../space/slices.h"
 #include "../thread/lease.h"
 #include "../thread/profiler.h"
+#include "extension.h"
 #include "switch.h"
 
 static void check_lockdown(struct work_struct *work);
@@ -23,7 +23,7 @@ static void check_lockdown(struct work_struct *work)
 	}
 	pr_notice("switching off, since the kernel has been locked down\n");
 	ub_switch_set(false);
-	ub_gates_set_on(false);
+	ub_extensions_note_lockdown();
 }
 
 void ub_switch_init(void)

@@ -6,12 +6,11 @@
 #include "../base/settings.h"
 #include "../base/stats.h"
 #include "../chain/sleepers.h"
-#include "../fastcall/gate.h"
-#include "../fastcall/table.h"
 #include "../space/answer.h"
 #include "../thread/group.h"
 #include "../thread/lifetime.h"
 #include "../thread/profiler.h"
+#include "extension.h"
 #include "report.h"
 #include "switch.h"
 #include "sysfs.h"
@@ -37,21 +36,6 @@ static ssize_t enabled_store(struct kobject *kobj, struct kobj_attribute *file, 
 	if (kstrtou32(text, 10, &value) || value > 1)
 		return -EINVAL;
 	return ub_switch_set(value) ?: size;
-}
-
-static ssize_t fastcall_entry_show(struct kobject *kobj, struct kobj_attribute *file, char *page)
-{
-	return sysfs_emit(page, "%u\n", ub_gates_are_on());
-}
-
-static ssize_t fastcall_entry_store(struct kobject *kobj, struct kobj_attribute *file,
-				    const char *text, size_t size)
-{
-	u32 value;
-
-	if (kstrtou32(text, 10, &value) || value > 1)
-		return -EINVAL;
-	return ub_gates_set_on(value) ?: size;
 }
 
 static ssize_t mitigations_show(struct kobject *kobj, struct kobj_attribute *file, char *page)
@@ -152,10 +136,6 @@ static ssize_t control_store(struct kobject *kobj, struct kobj_attribute *file, 
 		ub_profiler_forget_findings();
 		return ub_spaces_rejudge() ?: size;
 	}
-	if (sysfs_streq(text, "revoke")) {
-		ub_tables_revoke(NULL);
-		return size;
-	}
 	if (sysfs_streq(text, "release"))
 		return ub_switch_while_off(ub_sleepers_release) ?: size;
 	for (i = 0; i < ARRAY_SIZE(commands); i++) {
@@ -163,7 +143,7 @@ static ssize_t control_store(struct kobject *kobj, struct kobj_attribute *file, 
 		if (length)
 			return command_space(&commands[i], text + length) ?: size;
 	}
-	return -EINVAL;
+	return ub_extensions_obey(text) ? size : -EINVAL;
 }
 
 static ssize_t images_write(struct file *file, struct kobject *kobj, ub_bin_attribute *attr,
@@ -218,7 +198,6 @@ static ssize_t locate_read(struct file *file, struct kobject *kobj, ub_bin_attri
 
 static struct attribute *text_files[] = {
 	FILE(enabled, 0644, enabled_show, enabled_store),
-	FILE(fastcall_entry, 0644, fastcall_entry_show, fastcall_entry_store),
 	FILE(mitigations, 0400, mitigations_show, NULL),
 	FILE(hot_syscalls, 0400, hot_syscalls_show, NULL),
 	FILE(chained_threads, 0400, chained_threads_show, NULL),
@@ -252,11 +231,13 @@ int ub_sysfs_init(void)
 	if (!folder)
 		return -ENOMEM;
 	error = sysfs_create_groups(folder, groups);
-	if (error)
+	if (error) {
 		kobject_put(folder);
-	else
-		ub_request_set_file(sysfs_get_dirent(folder->sd, "requests"));
-	return error;
+		return error;
+	}
+	ub_request_set_file(sysfs_get_dirent(folder->sd, "requests"));
+	ub_extensions_set_folder(folder);
+	return 0;
 }
 
 /* Waits for every reader and writer. */

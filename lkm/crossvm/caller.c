@@ -4,7 +4,7 @@
 
 #include "caller.h"
 
-static void end_caller(void *redirect)
+void ub_caller_end(void *redirect)
 {
 	struct ub_caller *caller = redirect;
 
@@ -27,11 +27,11 @@ static struct ub_caller *create(struct ub_session *session, struct ub_folder *sh
 	caller->folder = shared ?: ub_folder_create();
 	if (caller->folder)
 		return caller;
-	end_caller(caller);
+	ub_caller_end(caller);
 	return NULL;
 }
 
-static void *inherit(void *redirect, const struct task_struct *child)
+void *ub_caller_inherit(void *redirect, const struct task_struct *child)
 {
 	struct ub_caller *caller, *parent = redirect;
 	bool shares_folder = child->fs == current->fs;
@@ -46,24 +46,23 @@ static void *inherit(void *redirect, const struct task_struct *child)
 	return caller;
 }
 
-const struct ub_redirect_events ub_caller_events = { .inherit = inherit, .end = end_caller };
-
 int ub_caller_attach(const struct ub_crossvm_attach __user *terms)
 {
 	struct ub_session *session;
-	struct ub_thread *thread;
 	struct ub_caller *caller;
+	int error;
 
 	if (ub_caller_current())
 		return -EALREADY;
 	session = ub_session_begin(terms);
 	if (IS_ERR(session))
 		return PTR_ERR(session);
-	thread = ub_thread_current() ?: ub_thread_track_current();
-	caller = thread ? create(session, NULL) : NULL;
+	caller = create(session, NULL);
 	ub_session_put(session);
 	if (!caller)
 		return -ENOMEM;
-	ub_thread_redirect(thread, caller);
-	return 0;
+	error = ub_redirect_set(caller);
+	if (error)
+		ub_caller_end(caller);
+	return error;
 }

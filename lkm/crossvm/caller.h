@@ -8,7 +8,7 @@
 
 #include <linux/limits.h>
 
-#include "../thread/lifetime.h"
+#include "../control/extension.h"
 #include "folder.h"
 #include "session.h"
 
@@ -20,15 +20,13 @@ struct ub_caller {
 	char (*scratch)[PATH_MAX];
 };
 
-extern const struct ub_redirect_events ub_caller_events;
-
 static inline struct ub_caller *ub_caller_current(void)
 {
-	struct ub_thread *thread = ub_thread_current();
-
-	return thread ? thread->redirect : NULL;
+	return ub_redirect_get();
 }
 
 int ub_caller_attach(const struct ub_crossvm_attach __user *terms);
+void *ub_caller_inherit(void *redirect, const struct task_struct *child);
+void ub_caller_end(void *redirect);
 
 #endif /* UB_CROSSVM_CALLER_H */

@@ -4,8 +4,8 @@
 #include <linux/sched/signal.h>
 
 #include "../base/ivshmem.h"
-#include "../base/stats.h"
 #include "channel.h"
+#include "stats.h"
 
 static_assert(sizeof(struct ub_session_block) <= UB_BLOCK_SIZE);
 static_assert(UB_HEAD_SIZE + UB_SESSIONS * UB_BLOCK_SIZE <= UB_HALF_SIZE);

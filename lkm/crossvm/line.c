@@ -5,6 +5,7 @@
 #include <asm/msr.h>
 #include <asm/unistd.h>
 
+#include "../../kernel-hooks/compat.h"
 #include "line.h"
 
 /* A stand-in misses a cancel that comes before its syscall, so it is repeated, ever more slowly. */
@@ -238,7 +239,7 @@ static noinline void leave_to_worker(struct ub_pool *pool, struct list_head *nod
 	spin_lock(&exchange->lock);
 	list_add_tail(node, list);
 	spin_unlock(&exchange->lock);
-	queue_delayed_work(system_unbound_wq, &exchange->worker, 0);
+	queue_delayed_work(system_dfl_wq, &exchange->worker, 0);
 }
 
 static __always_inline void put(struct ub_line *line)
@@ -388,7 +389,7 @@ static void catch_up(struct work_struct *work)
 		cond_resched();
 	/* Whoever adds to a list queues the work afterwards. */
 	if (!list_empty(&exchange->abandoned) || !list_empty(&exchange->debts))
-		queue_delayed_work(system_unbound_wq, &exchange->worker, LONGEST_PAUSE);
+		queue_delayed_work(system_dfl_wq, &exchange->worker, LONGEST_PAUSE);
 }
 
 void ub_exchange_init(struct ub_exchange *exchange)

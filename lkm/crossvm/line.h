@@ -14,9 +14,9 @@
 
 #include <linux/workqueue.h>
 
-#include "../base/stats.h"
 #include "calls.h"
 #include "channel.h"
+#include "stats.h"
 
 struct ub_exchange {
 	struct ub_channel *channel;

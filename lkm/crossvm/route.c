@@ -6,7 +6,7 @@
 #include <linux/uaccess.h>
 #include <linux/un.h>
 
-#include "../../kernel-hooks/hooks.h"
+#include "../../kernel-hooks/files.h"
 #include "paths.h"
 #include "route.h"
 
@@ -113,7 +113,7 @@ static bool is_in_loader(unsigned long ip)
 
 	mmap_read_lock(current->mm);
 	here = vma_lookup(current->mm, ip);
-	loader = vma_lookup(current->mm, ub_memory_loader_base());
+	loader = vma_lookup(current->mm, ub_files_loader_base());
 	is_same = here && loader && here->vm_file && here->vm_file == loader->vm_file;
 	mmap_read_unlock(current->mm);
 	return is_same;

@@ -9,29 +9,25 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../../kernel-hooks/hooks.h"
 #include "../../kernel-hooks/side_doors.h"
-#include "../thread/thread.h"
+#include "../control/extension.h"
 #include "session.h"
 
 static bool refuses_other_syscall_tables(void)
 {
-	struct ub_thread *thread = ub_thread_current();
-
-	if (!thread || !thread->redirect)
+	if (!ub_redirect_get())
 		return false;
 	ub_stat_add(CROSSVM_REFUSED, 1);
 	return true;
 }
 
-/* The doors come first: once they are shut, the hook cannot be switched off. */
 static int take_hooks(void)
 {
 	int error = ub_side_doors_shut(refuses_other_syscall_tables);
 
 	if (error)
 		return error;
-	error = ub_hook_attach();
+	error = ub_redirects_begin();
 	if (error)
 		ub_side_doors_open();
 	return error;
@@ -48,7 +44,7 @@ static void end_session(struct work_struct *work)
 		ub_channel_announce(exchange->channel);
 		clear_bit_unlock(session->block_number, &exchange->channel->calling);
 	}
-	ub_hook_detach();
+	ub_redirects_end();
 	ub_side_doors_open();
 	path_put(&session->nowhere);
 	path_put(&session->root);
@@ -61,7 +57,7 @@ static void end_session(struct work_struct *work)
 
 static void release(struct kref *refs)
 {
-	queue_work(system_unbound_wq, &container_of(refs, struct ub_session, refs)->ending);
+	queue_work(system_dfl_wq, &container_of(refs, struct ub_session, refs)->ending);
 }
 
 /* It does not sleep. */

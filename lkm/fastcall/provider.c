@@ -2,7 +2,7 @@
 /* Providers and their devices. The syscall is answered for as long as there is one. */
 #include <linux/uaccess.h>
 
-#include "../../kernel-hooks/hooks.h"
+#include "../../kernel-hooks/spare_syscall.h"
 #include "table.h"
 
 static_assert(UBYPASS_FASTCALL_SYSCALL == UB_SPARE_SYSCALL);

@@ -5,8 +5,8 @@
 
 #include "../../kernel-hooks/syscall_entry.h"
 #include "../../kernel-hooks/window.h"
-#include "../base/stats.h"
 #include "gate.h"
+#include "stats.h"
 #include "table.h"
 
 struct table {

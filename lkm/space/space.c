@@ -204,7 +204,7 @@ static void show_lock_order(void)
 int ub_spaces_init(void)
 {
 	show_lock_order();
-	release_queue = alloc_workqueue("ubypass", WQ_FREEZABLE, 0);
+	release_queue = alloc_workqueue("ubypass", WQ_UNBOUND | WQ_FREEZABLE, 0);
 	return release_queue ? 0 : -ENOMEM;
 }
 

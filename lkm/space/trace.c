@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/jhash.h>
 #include <linux/slab.h>
 
 #include "../base/footprint.h"
@@ -13,12 +12,10 @@
 #define ENOUGH_FALLBACKS 512
 #define FALLBACK_PATIENCE (120 * HZ)
 
-/* The end of a ring, which only a trace's last slice can reach, says where stretches start. */
-#define SEEN_WORDS 1024
-/* It is hashed and compared with interrupts off. */
-#define LONGEST_REPEAT 8192
-/* Tracing code is slow, so this many repeated blocks count as one new one. */
-#define REPEATS_PER_BLOCK 8
+/* A stretch is folded with interrupts off. */
+#define LONGEST_STRETCH 8192
+/* A trace also ends when this many times its length has run, and has shown nothing new. */
+#define DULL_LENGTHS 4
 
 u32 ub_trace_sink[UB_TRACE_SLOTS];
 
@@ -39,14 +36,14 @@ static void forget_ring(struct ub_account *account)
 }
 
 /* Rings take at most a quarter of the limit, so a crowd of new processes is traced in turns. */
-static u32 *new_ring(struct ub_account *account)
+static struct ub_log *new_ring(struct ub_account *account)
 {
-	long most = ub_footprint_limit() / 4 / UB_TRACE_BYTES;
+	long most = ub_footprint_limit() / 4 / sizeof(struct ub_log);
 	int own = atomic_inc_return(&account->rings);
-	u32 *ring = NULL;
+	struct ub_log *ring = NULL;
 
 	if (atomic_inc_return(&rings) <= most && ub_account_allows(account, own, most))
-		ring = ub_footprint_alloc(account, UB_TRACE_BYTES, UB_GFP_PATIENT);
+		ring = ub_footprint_alloc(account, sizeof(*ring), UB_GFP_PATIENT);
 	if (ring)
 		ub_chores_tidy_later();
 	else
@@ -54,9 +51,9 @@ static u32 *new_ring(struct ub_account *account)
 	return ring;
 }
 
-static u32 *detach_ring(struct ub_trace *trace)
+static struct ub_log *detach_ring(struct ub_trace *trace)
 {
-	u32 *ring = trace->ring;
+	struct ub_log *ring = trace->ring;
 
 	lockdep_assert_held(trace->lock);
 	if (ring) {
@@ -77,10 +74,10 @@ static u32 *detach_ring(struct ub_trace *trace)
 /* Without memory the process goes on with its tracing images, and is traced later. */
 void ub_trace_start(struct ub_trace *trace, bool of_fallbacks)
 {
-	u32 *ring = detach_ring(trace) ?: new_ring(trace->account);
+	struct ub_log *ring = detach_ring(trace) ?: new_ring(trace->account);
 
 	if (ring)
-		memset(ring + UB_TRACE_SLOTS - SEEN_WORDS, 0, SEEN_WORDS * sizeof(*ring));
+		memset_startat(ring, 0, stretches);
 	WRITE_ONCE(trace->of_fallbacks, of_fallbacks);
 	WRITE_ONCE(trace->deadline, jiffies + FALLBACK_PATIENCE);
 	WRITE_ONCE(trace->suspended, !ring);
@@ -110,7 +107,7 @@ void ub_trace_note_new_code(struct ub_trace *trace)
 
 static u32 blocks_traced(const struct ub_trace *trace)
 {
-	return READ_ONCE(trace->length) + READ_ONCE(trace->folded) / REPEATS_PER_BLOCK;
+	return max(READ_ONCE(trace->length), READ_ONCE(trace->folded) / DULL_LENGTHS);
 }
 
 /* Repeated paths take no room, so a short trace_length bounds their number too. */
@@ -129,11 +126,11 @@ unsigned int ub_trace_percent(const struct ub_trace *trace)
 
 void ub_trace_stop(struct ub_trace *trace)
 {
-	u32 *ring = detach_ring(trace);
+	struct ub_log *ring = detach_ring(trace);
 
 	if (ring)
 		forget_ring(trace->account);
-	ub_footprint_free(trace->account, ring, UB_TRACE_BYTES);
+	ub_footprint_free(trace->account, ring, sizeof(*ring));
 }
 
 /* Leaves the trace to be started afresh, in the background, once a slice has something for it. */
@@ -154,34 +151,25 @@ void ub_trace_check_deadline(struct ub_trace *trace)
 	local_irq_enable();
 }
 
-/*
- * A server takes one path many times in a row, which would fill the ring before the next kind ran.
- * So a stretch that is there already is only counted, in the word that the earlier one starts with.
- */
-static void fold_stretch(struct ub_trace *trace, u32 *ring)
+static bool stretch_is_too_long(const struct ub_trace *trace)
 {
-	u32 start = trace->stretch + 1, words = trace->length - start, earlier, *seen;
+	return trace->length > UB_CROWDED_TRACE && trace->length - trace->stretch > LONGEST_STRETCH;
+}
 
-	if (trace->length < start || words > LONGEST_REPEAT)
-		return;
-	seen = ring + UB_TRACE_SLOTS - SEEN_WORDS + jhash2(ring + start, words, 0) % SEEN_WORDS;
-	earlier = *seen;
-	if (earlier && earlier < start && earlier + words < start &&
-	    ring[earlier + words] <= ENOUGH_PATHS && ring[earlier - 1] < ENOUGH_PATHS &&
-	    !memcmp(ring + earlier, ring + start, words * sizeof(*ring))) {
-		ring[earlier - 1]++;
-		trace->folded += words;
-		trace->length = trace->stretch;
-	} else {
-		*seen = start;
-	}
+static void end_stretch(struct ub_trace *trace, struct ub_log *ring)
+{
+	u32 blocks = trace->length - trace->stretch;
+
+	trace->length = ub_fold_stretch(ring, trace->stretch, trace->length);
+	trace->folded = trace->length > trace->stretch ? 0 : trace->folded + blocks;
+	trace->stretch = trace->length;
 }
 
 /* Points the next slice at the trace, if it wants more. The slice may not be the fast loop's. */
 bool ub_trace_claim(struct ub_trace *trace, struct ub_run *run, bool new_stretch, bool new_path)
 {
 	/* Pairs with the release in ub_trace_start(). */
-	u32 *ring = smp_load_acquire(&trace->ring);
+	struct ub_log *ring = smp_load_acquire(&trace->ring);
 
 	lockdep_assert_irqs_disabled();
 	if (!ring && READ_ONCE(trace->suspended)) {
@@ -194,14 +182,13 @@ bool ub_trace_claim(struct ub_trace *trace, struct ub_run *run, bool new_stretch
 		clear_bit_unlock(0, &trace->busy);
 		return false;
 	}
-	if (new_stretch || trace->last_run != run) {
-		fold_stretch(trace, ring);
-		trace->stretch = trace->length;
-		ring[trace->length++] = 0;
+	if (new_stretch || trace->last_run != run || stretch_is_too_long(trace)) {
+		end_stretch(trace, ring);
+		ring->words[trace->length++] = 0;
 		trace->paths += new_path || !trace->of_fallbacks;
 	}
 	trace->last_run = run;
-	run->trace_ring = ring;
+	run->trace_ring = ring->words;
 	run->trace_count = trace->length;
 	return true;
 }
@@ -227,7 +214,7 @@ ssize_t ub_trace_read(struct ub_trace *trace, char *buffer, size_t offset, size_
 	recorded = READ_ONCE(trace->complete) ? trace->length * sizeof(u32) : 0;
 	size = offset < recorded ? min(size, recorded - offset) : 0;
 	if (size)
-		memcpy(buffer, (char *)trace->ring + offset, size);
+		memcpy(buffer, (char *)trace->ring->words + offset, size);
 	mutex_unlock(trace->lock);
 	return size;
 }

@@ -7,6 +7,7 @@
 
 #include "../base/footprint.h"
 #include "../code/run.h"
+#include "folding.h"
 
 #define UB_TRACE_BYTES (UB_TRACE_SLOTS * sizeof(u32))
 #define UB_LEAST_PATHS_PER_GAP 32
@@ -15,10 +16,10 @@ struct ub_trace {
 	const struct mm_struct *mm;
 	struct ub_account *account;
 	struct mutex *lock;	/* the space's, held for all but what a slice does */
-	u32 *ring;		/* NULL unless recording; slices read it with interrupts off */
+	struct ub_log *ring;	/* NULL unless recording; slices read it with interrupts off */
 	u32 length, paths, gaps;
 	u32 stretch;		/* where the blocks start that ran last without a break */
-	u32 folded;		/* blocks of repeated stretches, which take no room */
+	u32 folded;		/* blocks that have run since the last that was kept */
 	unsigned long busy;	/* one slice records at a time */
 	const struct ub_run *last_run;
 	bool complete;

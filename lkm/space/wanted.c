@@ -24,23 +24,46 @@ void ub_wanted_note_hint(struct ub_wanted *wanted, unsigned long ip)
 		WRITE_ONCE(*slot, ip | UB_WANTED_HINT);
 }
 
-/*
- * Above the stack pointer lie the places that the thread will return to, and below it those of the
- * calls that it has just made. Each would otherwise be found by a request of its own.
- */
-static void note_stack(struct ub_wanted *wanted, unsigned long sp)
+static void note_code_pointers(struct ub_wanted *wanted, unsigned long at)
 {
 	const struct mm_struct *mm = current->mm;
-	unsigned long words[WORDS_AT_ONCE], at = ALIGN_DOWN(sp, sizeof(words)) - STACK_BYTES_READ;
-	unsigned int part, i;
+	unsigned long words[WORDS_AT_ONCE];
+	unsigned int i;
 
-	for (part = 0; part < 2 * STACK_BYTES_READ / sizeof(words); part++, at += sizeof(words)) {
-		if (copy_from_user_nofault(words, (void __user *)at, sizeof(words)))
-			continue;
-		for (i = 0; i < WORDS_AT_ONCE; i++)
-			if (words[i] - mm->start_code < mm->end_code - mm->start_code)
-				ub_wanted_note_hint(wanted, words[i]);
-	}
+	if (copy_from_user_nofault(words, (void __user *)at, sizeof(words)))
+		return;
+	for (i = 0; i < WORDS_AT_ONCE; i++)
+		if (words[i] - mm->start_code < mm->end_code - mm->start_code)
+			ub_wanted_note_hint(wanted, words[i]);
+}
+
+/* The heap or the program's data. Anywhere else a register could name a device, or be no pointer. */
+static bool is_plain_memory(unsigned long at, unsigned long size)
+{
+	const struct mm_struct *mm = current->mm;
+
+	if (at >= TASK_SIZE_MAX || !IS_ALIGNED(at, sizeof(long)))
+		return false;
+	return (at >= mm->start_brk && at + size <= READ_ONCE(mm->brk)) ||
+	       (at >= mm->start_data && at + size <= mm->end_data);
+}
+
+/*
+ * Above the stack pointer lie the places that the thread will return to, and below it those of the
+ * calls that it has just made. A caller that works through a table of handlers keeps its place in a
+ * saved register. Each of these would otherwise be found by a request of its own.
+ */
+static void note_hints(struct ub_wanted *wanted, const struct pt_regs *regs)
+{
+	const unsigned long saved[] = { regs->bx, regs->bp, regs->r12, regs->r13, regs->r14, regs->r15 };
+	const long step = WORDS_AT_ONCE * sizeof(long);
+	long i;
+
+	for (i = -STACK_BYTES_READ; i < STACK_BYTES_READ; i += step)
+		note_code_pointers(wanted, ALIGN_DOWN(regs->sp, step) + i);
+	for (i = 0; i < ARRAY_SIZE(saved); i++)
+		if (is_plain_memory(saved[i], step))
+			note_code_pointers(wanted, saved[i]);
 }
 
 /* A path of the current thread has ended at regs->ip. */
@@ -54,7 +77,7 @@ void ub_wanted_note_miss(struct ub_wanted *wanted, const struct pt_regs *regs)
 		return;
 	WRITE_ONCE(*slot, regs->ip);
 	if (!held || held & UB_WANTED_HINT)
-		note_stack(wanted, regs->sp);
+		note_hints(wanted, regs);
 }
 
 /* Of the misses alone. */

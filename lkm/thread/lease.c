@@ -13,7 +13,7 @@ bool ub_lease_take(struct ub_thread *thread)
 		atomic_set(&thread->lease, UB_LEASE_NONE);
 		return false;
 	}
-	queue_delayed_work(system_unbound_wq, &recalling, HZ);
+	queue_delayed_work(system_dfl_wq, &recalling, HZ);
 	return true;
 }
 
@@ -39,7 +39,7 @@ void ub_leases_recall(void)
 
 	ub_threads_visit(recall, &any_in_use);
 	if (any_in_use)
-		queue_delayed_work(system_unbound_wq, &recalling, HZ);
+		queue_delayed_work(system_dfl_wq, &recalling, HZ);
 }
 
 static void recall_idle(struct work_struct *work)

@@ -8,12 +8,9 @@
 #include "lifetime.h"
 #include "profiler.h"
 
-static const struct ub_redirect_events *redirects __ro_after_init;
-
-void ub_lifetime_init(const struct ub_redirect_events *events)
-{
-	redirects = events;
-}
+DEFINE_STATIC_CALL_NULL(ub_redirect_inherit,
+			void *(void *redirect, const struct task_struct *child));
+DEFINE_STATIC_CALL_NULL(ub_redirect_end, void (void *redirect));
 
 static struct ub_thread *track(struct task_struct *task, const struct ub_thread *parent)
 {
@@ -34,7 +31,7 @@ static struct ub_thread *track(struct task_struct *task, const struct ub_thread 
 static void untrack(struct ub_thread *thread)
 {
 	if (thread->redirect)
-		redirects->end(thread->redirect);
+		static_call(ub_redirect_end)(thread->redirect);
 	ub_group_leave(thread);
 	ub_thread_destroy(thread);
 }
@@ -50,11 +47,11 @@ struct ub_thread *ub_thread_track_current(void)
 	return thread;
 }
 
-/* A child that could not be followed would act on the wrong VM, so it must not run. */
+/* A child that could not be followed would escape its redirect, so it must not run. */
 static void track_with_redirect(struct task_struct *child, const struct ub_thread *parent)
 {
 	struct ub_thread *thread = track(child, parent);
-	void *redirect = thread ? redirects->inherit(parent->redirect, child) : NULL;
+	void *redirect = thread ? static_call(ub_redirect_inherit)(parent->redirect, child) : NULL;
 
 	if (redirect)
 		ub_thread_redirect(thread, redirect);

@@ -5,13 +5,10 @@
 
 #include "thread.h"
 
-/* What becomes of a thread's redirect. Neither may sleep. */
-struct ub_redirect_events {
-	void *(*inherit)(void *redirect, const struct task_struct *child);
-	void (*end)(void *redirect);
-};
+/* What becomes of a thread's redirect. control/extension.h has the rules. */
+DECLARE_STATIC_CALL(ub_redirect_inherit, void *(void *redirect, const struct task_struct *child));
+DECLARE_STATIC_CALL(ub_redirect_end, void (void *redirect));
 
-void ub_lifetime_init(const struct ub_redirect_events *events);
 struct ub_thread *ub_thread_track_current(void);
 void ub_thread_on_fork(struct task_struct *child);
 void ub_thread_on_exec(void);

@@ -24,7 +24,7 @@ enum ub_site_state {
 };
 
 struct ub_site {
-	/* The fast loop runs @fast_code after syscall @nr at @fast_ip, or after a fastcall at @ip. */
+	/* The fast loop runs @fast_code after syscall @nr at @fast_ip, or the spare one at @ip. */
 	unsigned long fast_ip;
 	const u8 *fast_code;
 	unsigned long nr;
@@ -83,9 +83,9 @@ static inline struct ub_site *ub_site_find(struct ub_site *sites, unsigned long 
 }
 
 /* Lets the fast loop start the path after @site by itself. */
-static inline void ub_site_join_fast_loop(struct ub_site *site, const u8 *code, bool is_fastcall)
+static inline void ub_site_join_fast_loop(struct ub_site *site, const u8 *code, bool is_spare)
 {
-	if (!is_fastcall)
+	if (!is_spare)
 		site->fast_ip = site->ip;
 	site->fast_code = code;
 }

@@ -75,7 +75,7 @@ struct ub_thread {
 	int skip ____cacheline_aligned;
 	/* Where the current path's time goes, if anywhere. A context switch clears it. */
 	struct ub_path_times *timing;
-	/* If set, each of its syscalls comes to the hook, since some belong to another VM. */
+	/* If set, each of its syscalls comes to the hook, since an extension makes some of them. */
 	void *redirect;
 	struct ub_account *account;
 	struct ub_site *sites;

@@ -50,7 +50,9 @@ static const struct ub_label *find_label(const struct ub_image_view *view, __s64
 
 static void add_link(struct walk *walk, enum ub_link_kind kind, __u32 offset, __u16 detail)
 {
-	walk->links[walk->link_count++] = (struct ub_link){ offset, kind, { detail } };
+	__u8 debt_steps = walk->facts.debt < 0 ? 0 : DIV_ROUND_UP(walk->facts.debt, UB_DEBT_STEP);
+
+	walk->links[walk->link_count++] = (struct ub_link){ offset, kind, debt_steps, { detail } };
 }
 
 static const char *link_fault(struct walk *walk, __u32 offset)
@@ -124,7 +126,7 @@ static const char *check_branch(struct walk *walk, __s64 displacement, unsigned 
 	if (target == UB_TARGET_SYSCALL)
 		add_link(walk, UB_LINK_SYSCALL, field, 0);
 	else if (target == UB_TARGET_INDIRECT)
-		add_link(walk, UB_LINK_INDIRECT, field, walk->facts.debt < 0 ? 0 : walk->facts.debt);
+		add_link(walk, UB_LINK_INDIRECT, field, 0);
 	else if (UB_TARGET_POINT - target < walk->view->header->point_count)
 		add_link(walk, UB_LINK_POINT, field, UB_TARGET_POINT - target);
 	else

@@ -21,18 +21,20 @@ enum ub_link_kind {
 	UB_LINK_PROBE,		/* the disp32 at @offset takes the probe byte's address */
 	UB_LINK_POINT,		/* the rel32 at @offset leaves through @point */
 	UB_LINK_SYSCALL,	/* the rel32 at @offset leaves for a syscall */
-	UB_LINK_INDIRECT,	/* the rel32 at @offset leaves for the address in r11, with @debt */
+	UB_LINK_INDIRECT,	/* the rel32 at @offset leaves for the address in r11 */
 	UB_LINK_CHARGE,		/* the js at @offset ends a charge, where @confined are so */
 };
 
-#define UB_CHARGE_DISPLACEMENT 2
+#define UB_CHARGE_DISPLACEMENT	2
+#define UB_DEBT_STEP		32
 
 /* What the loader must do to accepted code before it can run. */
 struct ub_link {
 	__u32 offset;
-	__u16 kind;
+	__u8 kind;
+	__u8 debt_steps;	/* of a branch that leaves: what it owes, rounded up */
 	union {
-		__u16 point, debt, confined;
+		__u16 point, confined;
 	};
 };
 

@@ -11,7 +11,9 @@ from ub_eval.selftest.suite import declared, name_of
 
 SYSFS = "/sys/kernel/ubypass"
 PROGRAMS = [source for source in suite.PROGRAMS if "avx512bw" not in declared(source, "Needs")]
-KERNELS = ("6.1", "6.12")
+KERNELS = ("6.1", "6.12", "latest")
+# These lean on what differs most between kernels.
+ON_EVERY_KERNEL = ("paging", "threads/rseq", "policy/audit", "policy/tracepoints")
 # Between two checkpoints, the harness makes three syscalls, and the last may not be counted yet.
 HARNESS_SYSCALLS = 2
 # A stray hand-back is tolerated. One in every round is not.
@@ -55,10 +57,10 @@ def counts_per_round(start, end):
 
 
 def cases():
-    """The kernels take turns, and `make soak` has each program on the other one."""
+    """The kernels take turns, and `make soak` has each program on the others."""
     for number, source in enumerate(PROGRAMS):
         for turn, kernel in enumerate(KERNELS):
-            in_ci = number % len(KERNELS) == turn or source.parent.name == "paging"
+            in_ci = number % len(KERNELS) == turn or name_of(source).startswith(ON_EVERY_KERNEL)
             marks = [] if in_ci else [pytest.mark.soak]
             if declared(source, "Default CPU only"):
                 marks.append(pytest.mark.default_cpu)

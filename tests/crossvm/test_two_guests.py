@@ -287,7 +287,7 @@ def test_a_callee_that_reloads_its_module_is_reached_again(both):
     pid = start_waiting(both, "all")
     end(both.peer, *shell(both.peer, "pgrep -f '[c]rossvm serve'").split())
     wait_until(lambda: has_ended(both.main, pid), "the caller to end")
-    shell(both.peer, 'until rmmod ubypass; do sleep 1; done; insmod "$UBYPASS_MODULE"')
+    shell(both.peer, "until rmmod ubypass_crossvm; do sleep 1; done")
     serve(both.peer, "all", EVERYTHING)
     assert shell(both.main, f"{RUN} -- hostname") == "peer\n"
 

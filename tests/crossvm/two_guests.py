@@ -44,4 +44,5 @@ def joined(caller, callee, folder):
         shell(both.peer, 'insmod "$UBYPASS_MODULE" && modprobe -a loop ext4 crc32c_generic fuse')
         shell(both.peer, f"mkdir -p {DISK} && mount -o loop {image_of(both.peer)} {DISK}")
         serve(both.peer, "all", EVERYTHING)
+        shell(both.main, "ubypass crossvm list")  # loads its module, with the counters
         yield both

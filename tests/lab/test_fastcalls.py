@@ -18,6 +18,7 @@ from ub_daemon.sources import source_folder
 from ub_eval.lab.kernels import find_kernel
 
 BUILT = '"${UBYPASS_MODULE%.ko}"'
+LOAD_NOOP = f"insmod {BUILT}_fastcall.ko && insmod {BUILT}_noop.ko"
 CASES = (
     *("results", "family", "registers", "regions", "limits", "deregistered_under_calls"),
     *("filtered", "filtered_by_another_thread", "traced"),
@@ -35,13 +36,13 @@ def command(guest, compile_c, case):
 
 @contextmanager
 def providers(guest, *, fast):
-    shell(guest, f"insmod {BUILT}_noop.ko && insmod {BUILT}_copy.ko")
+    shell(guest, f"{LOAD_NOOP} && insmod {BUILT}_copy.ko")
     shell(guest, f"echo {int(fast)} >{SYSFS}/fastcall_entry")
     try:
         yield
     finally:
         if guest.alive:
-            shell(guest, f"echo 0 >{SYSFS}/fastcall_entry; rmmod ubypass_noop ubypass_copy")
+            shell(guest, "rmmod ubypass_noop ubypass_copy ubypass_fastcall")
 
 
 def ordinary_calls_of(guest, script):
@@ -138,9 +139,10 @@ def test_nmis_and_hotplug_under_calls(guest, compile_c):
 
 
 def check_unloading_under_calls(guest, compile_c, times):
-    load = f'insmod "$UBYPASS_MODULE" && insmod {BUILT}_noop.ko && echo 1 >{SYSFS}/fastcall_entry'
+    load = f'insmod "$UBYPASS_MODULE" && {LOAD_NOOP} && echo 1 >{SYSFS}/fastcall_entry'
     used = f"until [ $(cat {SYSFS}/stats/ordinary_fastcalls) -gt 3 ]; do :; done"
-    unload = f"until echo revoke >{SYSFS}/control && rmmod ubypass_noop; do :; done; rmmod ubypass"
+    unload = f"until echo revoke >{SYSFS}/control && rmmod ubypass_noop; do :; done"
+    unload += "; until rmmod ubypass_fastcall; do :; done; rmmod ubypass"
     shell(guest, load)
     with calling(guest, compile_c, "persistent"):
         for _ in range(times):
@@ -155,7 +157,12 @@ def test_unloading_under_calls(boot, compile_c):
 
 def test_stop_leaves_fastcalls_working_unless_told(boot, compile_c):
     guest = boot(start=False)
+    ours = "grep -o '^ubypass[a-z_]*' /proc/modules | sort"
+    shell(guest, "ubypass start --load-only")
+    assert shell(guest, ours) == "ubypass\n"
+    assert json.loads(shell(guest, "ubypass fastcalls --json"))["providers"] == []
     shell(guest, "ubypass start --load-only --provider noop --fastcall-entry")
+    assert shell(guest, ours).split() == ["ubypass", "ubypass_fastcall", "ubypass_noop"]
     with calling(guest, compile_c, "persistent") as pid:
         refused = guest.run("ubypass stop --wait 0")
         assert refused.returncode == 3 and f"go on working: {pid}." in refused.stderr
@@ -169,7 +176,7 @@ def test_stop_leaves_fastcalls_working_unless_told(boot, compile_c):
 def test_the_other_settings_and_a_suspend(boot, compile_c, pti, paging):
     guest = boot(kernel="6.12", pti=pti, paging=paging)
     check_cases(guest, compile_c, fast=True)
-    shell(guest, f"insmod {BUILT}_noop.ko; echo 1 >{SYSFS}/fastcall_entry; echo 0 >{SYSFS}/enabled")
+    shell(guest, f"{LOAD_NOOP}; echo 1 >{SYSFS}/fastcall_entry; echo 0 >{SYSFS}/enabled")
     # The host's files do not outlive a suspend, so the rest runs from memory.
     program, arguments = command(guest, compile_c, "steady").split(maxsplit=1)
     shell(guest, f"cp {program} $(which busybox) /run")
@@ -208,7 +215,8 @@ def test_nothing_forbidden_reaches_the_device(boot, compile_c):
         reader = threading.Thread(target=read_queue, args=(region, arrived, is_over))
         reader.start()
         try:
-            shell(guest, f'insmod "$UBYPASS_MODULE" && insmod {BUILT}_queue.ko destinations=0xff')
+            shell(guest, f'insmod "$UBYPASS_MODULE" && insmod {BUILT}_fastcall.ko')
+            shell(guest, f"insmod {BUILT}_queue.ko destinations=0xff")
             sent = 0
             for fast in (0, 1):
                 shell(guest, f"echo {fast} >{SYSFS}/fastcall_entry")
@@ -236,7 +244,8 @@ def test_the_provider_in_the_manual_works(boot, compile_c, tmp_path):
     module = build_module(find_kernel("6.1").headers, source_root=tmp_path)
     guest = boot(start=False)
     try:
-        shell(guest, f"insmod {module} && insmod {module.with_name('ubypass_ticket.ko')}")
+        for name in ("ubypass", "ubypass_fastcall", "ubypass_ticket"):
+            shell(guest, f"insmod {module.with_stem(name)}")
         script = 'open(D, "/dev/ubypass/ticket"); ioctl(D, 0x5500, 5);'
         script += 'print syscall(184, 0), " " for 1..3'
         assert shell(guest, ["perl", "-e", script]) == "0 5 10 "

@@ -20,7 +20,7 @@ def problems(guest):
 
 
 def test_the_module_has_the_version_of_the_package():
-    assert f'MODULE_VERSION("{__version__}");' in (source_folder("lkm") / "main.c").read_text()
+    assert f'UB_VERSION "{__version__}"' in (source_folder("lkm") / "base/version.h").read_text()
 
 
 def test_the_installed_kernel_is_found_or_the_lack_is_named(tmp_path):

@@ -238,9 +238,9 @@ static const char *check_pause(const struct machine *m, const struct ub_link *ch
 /* The table may lead to any entry, in the same slice, for what the link says is owed. */
 static const char *follow_indirect(struct machine *m, const struct ub_link *link)
 {
-	if (link->debt > UB_MAX_DEBT)
+	if (link->debt_steps * UB_DEBT_STEP > UB_MAX_DEBT)
 		return "an exit has a bad link";
-	m->frame[UB_FRAME_BUDGET / 8] -= link->debt + UB_LOOKUP_CHARGE;
+	m->frame[UB_FRAME_BUDGET / 8] -= link->debt_steps * UB_DEBT_STEP + UB_LOOKUP_CHARGE;
 	if ((int64_t)m->frame[UB_FRAME_BUDGET / 8] < 0 && !m->transient && !renew(m))
 		return LEFT;
 	oracle_counts.lookups++;
@@ -289,6 +289,8 @@ static const char *run_branch(struct machine *m)
 			return "an exit has a bad link";
 		if (m->secret & ~(1 << RSP))
 			return "an exit shows a kernel address";
+		if (link->kind == UB_LINK_POINT && m->view->points[link->point].reason == UB_EXIT_MISSING)
+			return follow_indirect(m, link);
 		return link->kind == UB_LINK_INDIRECT ? follow_indirect(m, link) : LEFT;
 	}
 	if (taken && (target < 0 || target >= m->view->header->code_size))

@@ -12,6 +12,7 @@ from pathlib import Path
 from ub_daemon import runtime
 from ub_daemon.crossvm import device, wire
 from ub_daemon.errors import UsageError, UserError
+from ub_daemon.module import loader
 from ub_daemon.output import add_json_flag, notice, print_json, printable
 
 # What belongs to the program's code, its terminal or its own process.
@@ -171,4 +172,5 @@ def run(args: Namespace) -> int:
     if args.verb != "broker":
         runtime.loaded_module()
         runtime.require_root("reaching another VM")
+        loader.require(loader.CROSSVM)
     return {"serve": _serve, "list": _list, "run": _run, "broker": _broker}[args.verb](args)

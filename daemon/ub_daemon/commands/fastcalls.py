@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ub_daemon import runtime
+from ub_daemon.module import loader
 from ub_daemon.output import add_json_flag, print_json, printable, table
 
 _DEVICES = Path("/sys/class/misc")
@@ -26,7 +27,7 @@ def run(args: Namespace) -> int:
     module = runtime.loaded_module()
     runtime.require_root("listing fastcalls")
     providers = sorted(path.name.removeprefix("ubypass_") for path in _DEVICES.glob("ubypass_*"))
-    is_fast = bool(module.read_int("fastcall_entry"))
+    is_fast = loader.is_loaded(loader.FASTCALL) and bool(module.read_int("fastcall_entry"))
     rows = [(pid, _name_of(pid), *rest) for pid, *rest, _ in module.fastcalls()]
     if args.json:
         keys = (

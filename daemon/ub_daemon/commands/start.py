@@ -55,6 +55,7 @@ def _offer_fastcalls(module: Module, args: Namespace) -> None:
     for provider in args.provider:
         loader.load_provider(provider)
     if args.fastcall_entry:
+        loader.require(loader.FASTCALL)
         try:
             module.write("fastcall_entry", 1)
         except OSError as error:

@@ -31,7 +31,7 @@ def _unload_within(module: Module, seconds: float, revoke: bool) -> bool:
     while not loader.try_unload_all():
         with suppress(OSError):  # an upgrade meets the module of the release before
             module.control("release")
-            if revoke:
+            if revoke and module.fastcalls():
                 module.control("revoke")
         time.sleep(0.05)
         if time.monotonic() >= deadline:
@@ -46,8 +46,9 @@ def _explain_delay(sleepers: list[ChainedThread], holders: list[int]) -> str:
             f"{opening} These processes have fastcalls, which go on working: "
             f"{' '.join(map(str, holders))}. End them, or add --revoke-fastcalls."
         )
-    if not sleepers and (users := loader.users()):
-        return f"{opening} A process has the device of {' or '.join(users)} open."
+    users = {*loader.users(), *loader.users(loader.FASTCALL)} - {loader.FASTCALL}
+    if not sleepers and users:
+        return f"{opening} A process has the device of {' or '.join(sorted(users))} open."
     if not sleepers:
         return f"{opening} Run `ubypass stop` again in a moment."
     return "\n".join(

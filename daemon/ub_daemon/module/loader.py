@@ -11,6 +11,7 @@ from ub_daemon.errors import UserError
 from ub_daemon.output import notice, printable
 
 NAME = "ubypass"
+FASTCALL, CROSSVM = f"{NAME}_fastcall", f"{NAME}_crossvm"
 PROVIDERS = ("noop", "copy", "queue")
 _SYS_DELETE_MODULE = 176
 _SYS_FINIT_MODULE = 313
@@ -141,21 +142,35 @@ def load(options: Sequence[str] = (), name: str = NAME) -> None:
         log.close()
 
 
-def users() -> list[str]:
-    """The modules that keep this one loaded: providers of fastcalls."""
-    return sorted(holder.name for holder in Path("/sys/module", NAME, "holders").glob("*"))
+def is_loaded(name: str) -> bool:
+    return Path("/sys/module", name, "initstate").exists()
+
+
+def users(name: str = NAME) -> list[str]:
+    """The modules that keep that one loaded."""
+    return sorted(holder.name for holder in Path("/sys/module", name, "holders").glob("*"))
+
+
+def require(name: str) -> None:
+    """Loads an extension or a provider, unless that is done. The core must be there."""
+    try:
+        if not is_loaded(name):
+            load(name=name)
+    except UserError:
+        if not is_loaded(name):  # another command may have been quicker
+            raise
 
 
 def load_provider(provider: str) -> None:
-    if (name := f"{NAME}_{provider}") not in users():
-        load(name=name)
+    require(FASTCALL)
+    require(f"{NAME}_{provider}")
 
 
-def try_unload_all() -> bool:
-    """The providers first. False while any is in use."""
-    for name in users():
-        try_unload(name)
-    return try_unload()
+def try_unload_all(name: str = NAME) -> bool:
+    """Its users first. False while any is in use."""
+    for user in users(name):
+        try_unload_all(user)
+    return try_unload(name)
 
 
 def try_unload(name: str = NAME) -> bool:

@@ -39,7 +39,7 @@ class Link(NamedTuple):
 
     offset: int
     kind: LinkKind
-    point: int  # or the debt, or the confined registers
+    point: int  # or the confined registers
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,12 @@ class _View(ctypes.Structure):
 
 
 class _Link(ctypes.Structure):
-    _fields_ = (("offset", ctypes.c_uint32), ("kind", ctypes.c_uint16), ("point", ctypes.c_uint16))
+    _fields_ = (
+        ("offset", ctypes.c_uint32),
+        ("kind", ctypes.c_uint8),
+        ("debt_steps", ctypes.c_uint8),
+        ("point", ctypes.c_uint16),
+    )
 
 
 class _Verdict(ctypes.Structure):

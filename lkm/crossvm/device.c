@@ -7,8 +7,8 @@
 #include <linux/uaccess.h>
 
 #include "../../kernel-hooks/files.h"
-#include "../crossvm/caller.h"
-#include "crossvm_device.h"
+#include "caller.h"
+#include "device.h"
 
 #define NO_CLAIM (-1)
 
