@@ -258,6 +258,7 @@ enum ub_exit ub_slice_run(struct ub_chain *chain, int *outcome)
 {
 	struct ub_run *run = &chain->thread->run;
 	enum ub_exit reason;
+	bool has_recorded = false;
 	const u8 *code;
 
 	chain->budget = ub_setting(budget);
@@ -265,6 +266,7 @@ enum ub_exit ub_slice_run(struct ub_chain *chain, int *outcome)
 	run->paused_at = NULL;
 	while ((reason = prepare(chain, &code)) == UB_GO_ON) {
 		*outcome = run_code(chain, code, &reason);
+		has_recorded |= chain->recording;
 		if (*outcome < UB_RUN_AT_SYSCALL)
 			break;
 		/* The thread is no longer in a syscall, so a signal must not restart one. */
@@ -276,6 +278,10 @@ enum ub_exit ub_slice_run(struct ub_chain *chain, int *outcome)
 		reason = ub_run_go_on(reason, &chain->budget);
 		if (reason != UB_GO_ON)
 			break;
+		if (chain->recording && ub_trace_cannot_wait_to_fold(&chain->space->trace))
+			ub_trace_fold(&chain->space->trace);
 	}
+	if (has_recorded)
+		ub_trace_fold(&chain->space->trace);
 	return reason;
 }

@@ -371,16 +371,17 @@ static void after_timing(struct ub_policy *policy, const struct ub_window *windo
 }
 
 /*
- * Code can be dropped or traced again at any time, and a workload can reach new code. But a winner's
- * burst of rare code, as when many clients connect, is only one more cost for its probes to weigh.
+ * Code can be dropped or traced again at any time, and a workload can reach new code. But one window
+ * of rare code, as when many clients connect, is only one more cost to weigh. If it voided a trial,
+ * a close one would never end.
  */
 static bool needs_warming(struct ub_policy *policy, const struct ub_window *window)
 {
-	bool may_be_a_burst = policy->stage == UB_STAGE_RUNNING && !policy->settled.was_unready &&
+	bool may_be_a_burst = policy->stage != UB_STAGE_TIMING && !policy->was_unready &&
 			      window->optimised && !window->waiting;
 
-	policy->settled.was_unready = !code_is_ready(policy, window);
-	return policy->settled.was_unready && !may_be_a_burst;
+	policy->was_unready = !code_is_ready(policy, window);
+	return policy->was_unready && !may_be_a_burst;
 }
 
 /* Pruning and the trial */

@@ -94,6 +94,7 @@ struct ub_policy {
 	__u32 random;
 	__u64 lifetime_ns;
 	__u32 native_cost;	/* lately */
+	bool was_unready;	/* the last translated window */
 
 	/* From a survey to its finding. */
 	struct ub_search {
@@ -115,7 +116,6 @@ struct ub_policy {
 		__u32 usual_cost;
 		__u16 probes;
 		__u8 odd_windows;	/* in a row, whose cost was not the usual one */
-		bool was_unready;	/* the last translated window */
 	} settled;
 
 	/* What has run translated since the last probe. */

@@ -79,8 +79,8 @@ static __u32 keep_excerpts(struct ub_log *log, __u32 start, __u32 end)
 	return kept;
 }
 
-/* Takes the last stretch, whose count is at @start. Returns the trace's new length. */
-__u32 ub_fold_stretch(struct ub_log *log, __u32 start, __u32 end)
+/* Its count is at @start. Returns its new end. */
+static __u32 fold_stretch(struct ub_log *log, __u32 start, __u32 end)
 {
 	struct keys keys;
 	__u32 at;
@@ -98,4 +98,19 @@ __u32 ub_fold_stretch(struct ub_log *log, __u32 start, __u32 end)
 	for (at = start + 1; at < end; at++)
 		note_branch(log, at > start + 1 ? log->words[at - 1] : 0, log->words[at]);
 	return end;
+}
+
+/* Takes the stretches from @start on, whose counts are still zero. Returns the trace's new length. */
+__u32 ub_fold(struct ub_log *log, __u32 start, __u32 end)
+{
+	__u32 kept = start, size;
+
+	for (; start < end; start += size) {
+		for (size = 1; start + size < end && log->words[start + size]; size++)
+			;
+		if (kept != start)
+			memmove(log->words + kept, log->words + start, size * sizeof(*log->words));
+		kept = fold_stretch(log, kept, kept + size);
+	}
+	return kept;
 }

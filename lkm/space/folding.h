@@ -29,6 +29,6 @@ struct ub_log {
 	__u8 branches[(1 << UB_BRANCH_BITS) / 8];
 };
 
-__u32 ub_fold_stretch(struct ub_log *log, __u32 start, __u32 end);
+__u32 ub_fold(struct ub_log *log, __u32 start, __u32 end);
 
 #endif /* UB_FOLDING_H */

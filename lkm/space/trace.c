@@ -12,8 +12,6 @@
 #define ENOUGH_FALLBACKS 512
 #define FALLBACK_PATIENCE (120 * HZ)
 
-/* A stretch is folded with interrupts off. */
-#define LONGEST_STRETCH 8192
 /* A trace also ends when this many times its length has run, and has shown nothing new. */
 #define DULL_LENGTHS 4
 
@@ -62,8 +60,9 @@ static struct ub_log *detach_ring(struct ub_trace *trace)
 	}
 	WRITE_ONCE(trace->complete, false);
 	trace->length = 0;
-	trace->stretch = 0;
-	trace->folded = 0;
+	trace->unfolded = 0;
+	trace->dull = 0;
+	trace->last_run = NULL;
 	trace->paths = 0;
 	WRITE_ONCE(trace->gaps, 0);
 	WRITE_ONCE(trace->suspended, false);
@@ -107,7 +106,7 @@ void ub_trace_note_new_code(struct ub_trace *trace)
 
 static u32 blocks_traced(const struct ub_trace *trace)
 {
-	return max(READ_ONCE(trace->length), READ_ONCE(trace->folded) / DULL_LENGTHS);
+	return max(READ_ONCE(trace->length), READ_ONCE(trace->dull) / DULL_LENGTHS);
 }
 
 /* Repeated paths take no room, so a short trace_length bounds their number too. */
@@ -151,18 +150,28 @@ void ub_trace_check_deadline(struct ub_trace *trace)
 	local_irq_enable();
 }
 
-static bool stretch_is_too_long(const struct ub_trace *trace)
+/*
+ * Follows a path, or a part of a very long one. It takes too long to have interrupts off, so the
+ * lock keeps the ring. Whatever this finds busy is left for the next time.
+ */
+void ub_trace_fold(struct ub_trace *trace)
 {
-	return trace->length > UB_CROWDED_TRACE && trace->length - trace->stretch > LONGEST_STRETCH;
-}
+	u32 before;
 
-static void end_stretch(struct ub_trace *trace, struct ub_log *ring)
-{
-	u32 blocks = trace->length - trace->stretch;
-
-	trace->length = ub_fold_stretch(ring, trace->stretch, trace->length);
-	trace->folded = trace->length > trace->stretch ? 0 : trace->folded + blocks;
-	trace->stretch = trace->length;
+	if (!mutex_trylock(trace->lock))
+		return;
+	if (trace->ring && !test_and_set_bit_lock(0, &trace->busy)) {
+		if (!trace->complete) {
+			before = trace->length;
+			trace->length = ub_fold(trace->ring, trace->unfolded, before);
+			trace->dull = trace->length > trace->unfolded ?
+				      0 : trace->dull + before - trace->length;
+			trace->unfolded = trace->length;
+			trace->last_run = NULL;
+		}
+		clear_bit_unlock(0, &trace->busy);
+	}
+	mutex_unlock(trace->lock);
 }
 
 /* Points the next slice at the trace, if it wants more. The slice may not be the fast loop's. */
@@ -182,8 +191,7 @@ bool ub_trace_claim(struct ub_trace *trace, struct ub_run *run, bool new_stretch
 		clear_bit_unlock(0, &trace->busy);
 		return false;
 	}
-	if (new_stretch || trace->last_run != run || stretch_is_too_long(trace)) {
-		end_stretch(trace, ring);
+	if (new_stretch || trace->last_run != run) {
 		ring->words[trace->length++] = 0;
 		trace->paths += new_path || !trace->of_fallbacks;
 	}

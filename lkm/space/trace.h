@@ -18,8 +18,8 @@ struct ub_trace {
 	struct mutex *lock;	/* the space's, held for all but what a slice does */
 	struct ub_log *ring;	/* NULL unless recording; slices read it with interrupts off */
 	u32 length, paths, gaps;
-	u32 stretch;		/* where the blocks start that ran last without a break */
-	u32 folded;		/* blocks that have run since the last that was kept */
+	u32 unfolded;		/* where the words start that are still as the slices left them */
+	u32 dull;		/* blocks that have run since the last that was kept */
 	unsigned long busy;	/* one slice records at a time */
 	const struct ub_run *last_run;
 	bool complete;
@@ -46,7 +46,16 @@ void ub_trace_stop(struct ub_trace *trace);
 void ub_trace_check_deadline(struct ub_trace *trace);
 bool ub_trace_claim(struct ub_trace *trace, struct ub_run *run, bool new_stretch, bool new_path);
 void ub_trace_release(struct ub_trace *trace, struct ub_run *run);
+void ub_trace_fold(struct ub_trace *trace);
 ssize_t ub_trace_read(struct ub_trace *trace, char *buffer, size_t offset, size_t size);
+
+/* One path would otherwise fill a crowded trace, as a garbage collector's does. */
+static inline bool ub_trace_cannot_wait_to_fold(const struct ub_trace *trace)
+{
+	u32 length = READ_ONCE(trace->length);
+
+	return length > UB_CROWDED_TRACE && length - READ_ONCE(trace->unfolded) > UB_TRACE_SLOTS / 8;
+}
 
 /* A path has ended at missing code. Threads share the count without a lock. */
 static inline void ub_trace_note_gap(struct ub_trace *trace)

@@ -34,7 +34,8 @@ class Process(Structure):
     _fields_ = (
         ("program", c_uint64),
         *_fields(c_uint32, "measured price run_loop"),
-        *_fields(c_uint32, "aftermath fragments traced_paths late_site late_paths switched_off"),
+        *_fields(c_uint32, "aftermath fragments traced_paths"),
+        *_fields(c_uint32, "late_site late_paths late_gaps switched_off"),
     )
 
 

@@ -22,6 +22,7 @@ struct process {
 	__u32 fragments;    /* still to be translated */
 	__u32 traced_paths; /* TRACED_PATHS or more means optimised */
 	__u32 late_site, late_paths; /* so many of that site's paths still fall back to tracing code */
+	__u32 late_gaps;             /* with so many others between two */
 	__u32 switched_off;
 };
 
@@ -116,7 +117,8 @@ static __u32 run_translated(struct thread *thread, const struct call *call)
 	if (!is_optimised(thread)) {
 		if (++process->traced_paths == TRACED_PATHS)
 			ask_daemon(thread);
-	} else if (call->site == process->late_site && process->late_paths) {
+	} else if (call->site == process->late_site && process->late_paths &&
+		   thread->position % (process->late_gaps + 1) == 0) {
 		process->late_paths--;
 	} else {
 		return call->translated_ns;

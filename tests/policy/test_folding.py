@@ -19,13 +19,14 @@ def fold(compile_c):
     source = source_folder("lkm") / "space/folding.c"
     library = ctypes.CDLL(compile_c(source, *checks, "-shared", "-fPIC"))
 
-    def fold_all(paths):
+    def fold_all(paths, at_once=1):
         """The stretches that are kept, each with its count of repeats."""
         log, length = (ctypes.c_uint32 * (2 * TRACE_SLOTS))(), 0
-        for path in paths:
-            end = length + 1 + len(path)
-            log[length:end] = [0, *path]
-            length, before = library.ub_fold_stretch(log, length, end), length
+        for first in range(0, len(paths), at_once):
+            words = [word for path in paths[first : first + at_once] for word in (0, *path)]
+            end = length + len(words)
+            log[length:end] = words
+            length, before = library.ub_fold(log, length, end), length
             assert before <= length <= end
             assert length < ROOM
         starts = [at for at in range(length) if log[at] <= MOST_REPEATS]
@@ -57,7 +58,7 @@ def test_a_repeated_path_is_only_counted(fold):
 def test_many_long_paths_fit_with_their_branches_and_weights(fold, seed):
     paths = list(requests(600, seed))
     assert sum(map(len, paths)) > 15 * ROOM
-    kept = fold(paths)
+    kept = fold(paths, at_once=1 + seed)
     seen, real = branches(path for _, path in kept), branches(paths)
     assert seen <= real and len(seen) > 0.99 * len(real)
     for kind in range(1, 5):

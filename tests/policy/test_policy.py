@@ -184,6 +184,25 @@ def test_a_winner_is_tried_again_only_if_rare_code_lasts(machine, late_paths, is
     assert thread.state.stage == Stage.RUNNING and not thread.process.late_paths
 
 
+def test_bursts_of_rare_code_do_not_keep_a_close_trial_from_ending(machine):
+    """As when a proxy's clients all connect anew, time after time."""
+    calls = noisy(loop(3000, 2000, 2125), 1)
+    thread = machine.start(traced_paths=OPTIMISED, fragments=0, price=400)
+    thread.run(calls, 1000)
+    for _ in range(20):
+        thread.process.late_paths = 80
+        totals = thread.run(calls, 3000)
+    assert thread.state.totals.trial_windows and not totals.trial_windows
+
+
+def test_a_trial_waits_for_a_few_paths_that_are_about_to_be_optimised(machine):
+    """One in 16 is too few to count as unready, and too dear for the thread to win meanwhile."""
+    thread = machine.start(traced_paths=OPTIMISED, fragments=0, price=500, late_gaps=15)
+    thread.process.late_paths = 1000
+    thread.run(loop(100, 3000, 3200), 40_000)
+    assert thread.state.stage == Stage.RUNNING
+
+
 def test_a_dear_start_is_not_taken_for_a_gain(machine):
     thread = machine.start(traced_paths=OPTIMISED, fragments=0)
     thread.run(loop(1000, 10, 12), 256)

@@ -9,7 +9,7 @@ static inline volatile struct rseq *rseq_area(void)
 }
 
 /* Adds one to *counter without a lock if this is @cpu, and reads *touched on the way. */
-static SEPARATE bool add_on_cpu(long *counter, unsigned int cpu, const char *touched)
+static SEPARATE UNUSED bool add_on_cpu(long *counter, unsigned int cpu, const char *touched)
 {
 	asm goto(R"(
 		.pushsection .data
