@@ -86,9 +86,12 @@ def _dispatch(argv: Sequence[str]) -> int:
         main_parser.print_help(sys.stderr)
         return 2
 
-    name, *arguments = argv
+    return _run(f"ubypass {argv[0]}", module_name, argv[1:])
+
+
+def _run(prog: str, module_name: str, arguments: Sequence[str]) -> int:
     command = import_module(module_name)
-    parser = _CommandParser(prog=f"ubypass {name}", description=command.__doc__)
+    parser = _CommandParser(prog=prog, description=command.__doc__)
     command.configure(parser)
     status: int = command.run(parser.parse_args(arguments))
     sys.stdout.flush()
@@ -103,12 +106,13 @@ def _report_error(message: str, argv: Sequence[str]) -> None:
         notice(message)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, *, tool: tuple[str, str] | None = None) -> int:
+    """`tool` is the name and the module of a command that is started in another way."""
     argv = sys.argv[1:] if argv is None else argv
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names need not suit the locale
     try:
-        return _dispatch(argv)
+        return _run(*tool, argv) if tool else _dispatch(argv)
     except UserError as error:
         _report_error(str(error), argv)
         return error.status

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from ub_daemon.declared import TUNABLES, Tunable
 from ub_daemon.errors import UserError
 from ub_daemon.host.policy import Policy, Rules
+from ub_daemon.host.procfs import CGROUP_MOUNT
 from ub_daemon.output import printable
 
 DEFAULT_FILE = Path("/etc/ubypass/ubypass.toml")
 LOG_LEVELS = ("debug", "info", "warning", "error")
 _LARGEST_FILE = 1 << 20
-_CGROUP_MOUNT = "/sys/fs/cgroup/"
 _EVERYONE = "allow.everyone"
 LOOPBACK = "127.0.0.1"
 # A space may well belong to a path, but not if another path follows it.
@@ -75,7 +75,7 @@ def _cgroup(value: object) -> str:
     pattern = _text(value)
     if not pattern.strip("./") and pattern != "/":
         raise ValueError(f"takes a cgroup's path or name, not {value!r}")
-    return pattern[len(_CGROUP_MOUNT) - 1 :] if pattern.startswith(_CGROUP_MOUNT) else pattern
+    return re.sub(f"^{CGROUP_MOUNT}/", "/", pattern)
 
 
 def _user(value: object) -> int:

@@ -1,7 +1,7 @@
 """Text for people and JSON for programs."""
 
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 
 
@@ -13,6 +13,14 @@ def print_json(document: object) -> None:
     import json  # most runs need none
 
     print(json.dumps(document), flush=True)
+
+
+def show(args: Namespace, document: object, lines: Iterable[str]) -> None:
+    """A command's answer, in the form that `--json` chooses."""
+    if args.json:
+        print_json(document)
+    else:
+        print(*lines, sep="\n")
 
 
 def notice(message: str) -> None:

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from ub_daemon import __version__
 from ub_daemon.errors import UserError
+from ub_daemon.host import procfs
 from ub_daemon.module.sysfs import Module
 
 FOLDER = Path("/run/ubypass")
@@ -40,9 +41,8 @@ def loaded_module() -> Module:
 def require_current(module: Module) -> None:
     """A sleeping thread can keep the module of an earlier release loaded across an upgrade."""
     if module.loaded and module.version != __version__:
-        which = f"module {module.version}" if module.version else "an older module"
         raise UserError(
-            f"{which} is still loaded, and this is ubypass {__version__}: "
+            f"module {module.version} is still loaded, and this is ubypass {__version__}: "
             "run `sudo ubypass stop`, then start"
         )
 
@@ -61,17 +61,17 @@ def daemon_pid() -> int | None:
     """A killed daemon leaves its file behind, and another process may since have its number."""
     try:
         pid = int(PID_FILE.read_text())
-        status = Path(f"/proc/{pid}/status").read_bytes()
+        status = procfs.status(pid)
     except (OSError, ValueError):
         return None
-    is_daemon = status.startswith(f"Name:\t{DAEMON_NAME}\n".encode()) and b"\nUid:\t0\t" in status
-    return pid if is_daemon and b"\nState:\tZ" not in status else None
+    is_daemon = status["Name"] == DAEMON_NAME and status["Uid"].split()[0] == "0"
+    return pid if is_daemon and not status["State"].startswith("Z") else None
 
 
 def is_frozen(pid: int) -> bool:
     """Whether a signal or a debugger has stopped the process."""
     with suppress(OSError):
-        return b"\nstate:\tt" in Path(f"/proc/{pid}/status").read_bytes().lower()
+        return procfs.process_stat(pid).state in "Tt"
     return False
 
 

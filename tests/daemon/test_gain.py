@@ -24,5 +24,5 @@ def test_a_loss_is_negative_and_a_wild_margin_stays_a_range(kind):
 
 
 def test_nothing_is_claimed_without_a_comparison():
-    report = Gain.of({"measured_ns": 5, "saved_ns": 1}).report()
+    report = Gain(measured_ns=5, saved_ns=1).report()
     assert report is None and in_full(report) == briefly(report) == "not measured"

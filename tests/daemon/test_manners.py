@@ -67,12 +67,15 @@ def test_journal_lines_carry_a_priority_and_cannot_be_forged():
     assert logs._Formatter(for_journal=True).format(record) == r"<4>name\n<0>forged"
 
 
-def test_the_log_file_is_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(logs, "_LARGEST_FILE", 100)
-    file = tmp_path / "daemon.log"
-    handler = logs._BoundedFile(file)
-    for number in range(100):
-        handler.emit(logging.makeLogRecord({"msg": f"line {number:03}"}))
-    handler.close()
-    kept = (tmp_path / "daemon.log.old").read_text() + file.read_text()
-    assert kept.splitlines() == [f"line {number:03}" for number in range(84, 100)]
+def test_the_log_file_is_bounded_and_stays_private(tmp_path):
+    file, old = tmp_path / "daemon.log", tmp_path / "daemon.log.old"
+    file.touch(0o600)
+    with file.open("a") as workers_stderr:
+        handler = logs.bounded_file(file, 100)
+        for number in range(100):
+            handler.emit(logging.makeLogRecord({"msg": f"line {number:03}"}))
+        handler.close()
+        print("line 100", file=workers_stderr)
+    kept = old.read_text() + file.read_text()
+    assert kept.splitlines() == [f"line {number:03}" for number in range(88, 101)]
+    assert {path.stat().st_mode & 0o777 for path in (file, old)} == {0o600}

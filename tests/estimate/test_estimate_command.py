@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from ub_daemon.estimate import native, procfs
+from ub_daemon.estimate import native
 from ub_daemon.estimate.perf import Sample
+from ub_daemon.host import procfs
 from ub_daemon.sources import source_folder
 
 ESTIMATE = [sys.executable, "-m", "ub_daemon", "estimate"]

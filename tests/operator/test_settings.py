@@ -6,7 +6,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from ub_daemon.config import SETTINGS
-from ub_daemon.observe.metrics import STATS
+from ub_daemon.declared import STATS
 
 SYSFS = "/sys/kernel/ubypass"
 FILE = "/run/settings.toml"

@@ -78,7 +78,7 @@ def test_perf_samples_lead_back_to_the_program(machine):
         input="""
 import sys
 from pathlib import Path
-from ub_daemon.observe.samples import find_arena
+from ub_daemon.commands.perf import find_arena
 from ub_daemon.module.sysfs import Module
 module, file = Module(), Path("/run/perf.data")
 arena = find_arena(module)

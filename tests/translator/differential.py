@@ -12,9 +12,10 @@ from signal import Signals
 from dead_flags import flags_are_dead
 from iced_x86 import Decoder
 
+from ub_daemon.maps import Mapping
 from ub_eval.silicon.listing import assembly
 from ub_eval.silicon.machine import STATUS_FLAGS, VECTOR_BYTES, Machine, State
-from ub_eval.silicon.process import Mapping, RunnerError
+from ub_eval.silicon.process import RunnerError
 from ub_eval.silicon.snapshot import Snapshot
 from ub_eval.silicon.tiers import BUDGET
 from ub_translator.format import ExitReason

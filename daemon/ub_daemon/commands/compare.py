@@ -1,22 +1,21 @@
 """Switches one process or service off and on in turns, and compares its CPU time for a syscall."""
 
-import math
 import time
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
-from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
 from ub_daemon import runtime
-from ub_daemon.errors import NOT_IN_ORDER, UsageError, UserError
-from ub_daemon.host.cpu_time import thread_cpu_ns
+from ub_daemon.arguments import within
+from ub_daemon.errors import NOT_IN_ORDER, UserError
+from ub_daemon.estimate.range import Range
+from ub_daemon.host import procfs
 from ub_daemon.module.gain import clock_kind
 from ub_daemon.module.sysfs import Module
 from ub_daemon.observe import switches
-from ub_daemon.output import add_json_flag, print_json, printable, share
+from ub_daemon.output import add_json_flag, printable, share, show
 
-_FEWEST_PAIRS, _MOST_PAIRS = 6, 10_000
-_SHORTEST_WINDOW, _LONGEST_WINDOW = 0.1, 600
+_FEWEST_PAIRS = 6
 _SETTLING = 0.2  # of a window, before it: caches, and threads that have yet to see the switch
 _FEWEST_SYSCALLS = 200  # in a window that counts
 
@@ -31,8 +30,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.epilog = f"The exit status is {NOT_IN_ORDER} if no syscall was bypassed while it was on."
     add = parser.add_argument
     add("target", metavar="PID|UNIT", help="a process, a unit or a cgroup's path")
-    add("--pairs", type=int, default=10, metavar="N", help="of windows (default: 10)")
-    add("--window", type=float, default=1, metavar="SECONDS", help="each way (default: 1)")
+    pairs, seconds = within(_FEWEST_PAIRS, 10_000), within(0.1, 600)
+    add("--pairs", type=int, action=pairs, default=10, metavar="N", help="of windows (default: 10)")
+    add("--window", type=float, action=seconds, default=1, metavar="SECONDS", help="default: 1")
     add_json_flag(parser)
 
 
@@ -42,7 +42,7 @@ def _read(module: Module, target: str) -> dict[int, Use]:
     for tracked in switches.members(module, target).values():
         for thread in tracked.threads:
             with suppress(OSError):  # it has just ended
-                uses[thread.tid] = Use(thread_cpu_ns(thread.tid), thread.syscalls, thread.bypassed)
+                uses[thread.tid] = Use(procfs.cpu_ns(thread.tid), thread.syscalls, thread.bypassed)
     return uses
 
 
@@ -80,10 +80,8 @@ def _measure(module: Module, target: str, args: Namespace) -> list[tuple[Use, Us
 
 
 def _interval(values: list[float]) -> dict[str, float]:
-    """2 + 3 / freedom is within 3% of Student's t at 95%, from five degrees of freedom on."""
-    mean = fmean(values)
-    margin = (2 + 3 / (len(values) - 1)) * stdev(values) / math.sqrt(len(values))
-    return {"mean": mean, "low": mean - margin, "high": mean + margin}
+    low, mean, high = Range.of_mean(values)
+    return {"mean": mean, "low": low, "high": high}
 
 
 def report_of(pairs: list[tuple[Use, Use]]) -> dict[str, Any]:
@@ -119,10 +117,6 @@ def _lines(name: str, report: dict[str, Any]) -> list[str]:
 
 
 def run(args: Namespace) -> int:
-    if not _FEWEST_PAIRS <= args.pairs <= _MOST_PAIRS:
-        raise UsageError(f"--pairs takes {_FEWEST_PAIRS} to {_MOST_PAIRS}")
-    if not _SHORTEST_WINDOW <= args.window <= _LONGEST_WINDOW:
-        raise UsageError(f"--window takes {_SHORTEST_WINDOW} to {_LONGEST_WINDOW} seconds")
     module = runtime.loaded_module()
     runtime.require_root("comparing a process with itself")
     target, name = switches.target_from(args.target), printable(args.target)
@@ -139,8 +133,5 @@ def run(args: Namespace) -> int:
             "needed: keep it under load, or give a longer --window"
         )
     report = report_of(pairs)
-    if args.json:
-        print_json({"target": args.target} | report)
-    else:
-        print(*_lines(args.target, report), sep="\n")
+    show(args, {"target": args.target} | report, _lines(args.target, report))
     return 0 if report["bypassed"] else NOT_IN_ORDER

@@ -5,20 +5,21 @@ import os
 import pwd
 import shutil
 import sys
-from argparse import REMAINDER, ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
+from ub_daemon.arguments import add_command, command_of, find_user, within
 from ub_daemon.errors import UsageError, UserError
-from ub_daemon.estimate import access, procfs, session
+from ub_daemon.estimate import access, session
 from ub_daemon.estimate.answer import Answer
 from ub_daemon.estimate.verdict import Verdict
-from ub_daemon.host import child
+from ub_daemon.host import child, procfs
 from ub_daemon.host.checks import Host
 from ub_daemon.host.costs import Timer, has_filter
 from ub_daemon.output import add_json_flag, notice, print_json, printable
 
-_SECONDS, _MOST_SECONDS = 30, 3600
+_SECONDS = 30
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,23 +34,20 @@ def configure(parser: ArgumentParser) -> None:
     )
     add = parser.add_argument
     add("--pid", type=int, help="watch this running process and its descendants")
-    add(
-        "--seconds", type=float, metavar="N", help=f"the longest watch of PID (default: {_SECONDS})"
-    )
+    longest = f"the longest watch of PID (default: {_SECONDS})"
+    add("--seconds", type=float, action=within(0.001, 3600), metavar="N", help=longest)
     add("--report", metavar="FILE", help="also write the answer there as JSON")
     add("--user", help="as root, run CMD as this user, given by name or number")
     add_json_flag(parser)
-    add("command", nargs=REMAINDER, metavar="CMD", help="the command and its arguments")
+    add_command(parser)
 
 
 def _command(args: Namespace) -> list[str]:
-    command: list[str] = args.command[1:] if args.command[:1] == ["--"] else args.command
-    if bool(command and command[0]) == (args.pid is not None):
+    command = command_of(args)
+    if bool(command) == (args.pid is not None):
         raise UsageError("name either a command, as in `ubypass estimate -- ls -R`, or a --pid")
     if args.seconds is not None and command:
         raise UsageError("--seconds goes with --pid; a command is watched until it ends")
-    if args.seconds is not None and not 0 < args.seconds <= _MOST_SECONDS:
-        raise UsageError(f"--seconds takes more than 0 and at most {_MOST_SECONDS}")
     if args.pid is not None and args.pid <= 0:
         raise UsageError(f"--pid takes a positive number, not {args.pid}")
     if command and not shutil.which(command[0]):
@@ -68,10 +66,7 @@ def _user(args: Namespace) -> pwd.struct_passwd | None:
         raise UsageError("--user goes with a command, not with --pid")
     if os.geteuid():
         raise UserError("--user needs root: use sudo")
-    try:
-        return pwd.getpwuid(int(args.user)) if args.user.isdecimal() else pwd.getpwnam(args.user)
-    except KeyError:
-        raise UserError(f"there is no user {printable(args.user)}") from None
+    return find_user(args.user)
 
 
 def _judge(watched: session.Watched) -> Verdict:
@@ -111,7 +106,7 @@ def run(args: Namespace) -> int:
             if report:
                 print(json.dumps({"error": str(error)}), file=report)
             if command:  # it has run, so its status still passes through
-                error.status = watched.status if watched.status >= 0 else 128 - watched.status
+                error.status = child.shell_status(watched.status)
             raise
         answer = Answer(
             name=name,
@@ -130,4 +125,4 @@ def run(args: Namespace) -> int:
         print(*answer.lines(), sep="\n", file=sys.stdout if pid else sys.stderr, flush=True)
     if watched.status < 0 and command:
         child.die_by(-watched.status)
-    return watched.status if watched.status >= 0 else 128 - watched.status
+    return child.shell_status(watched.status)

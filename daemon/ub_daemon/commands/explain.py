@@ -5,28 +5,23 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
 from ub_daemon import runtime
-from ub_daemon.config import Config
-from ub_daemon.errors import NOT_IN_ORDER, UsageError
+from ub_daemon.arguments import add_interval
+from ub_daemon.errors import NOT_IN_ORDER
+from ub_daemon.host import procfs
 from ub_daemon.host.places import Code, ProcessCode
 from ub_daemon.module.gain import in_full
 from ub_daemon.module.sysfs import Module, Refusal
 from ub_daemon.observe.diagnosis import ADVICE, REFUSALS, Circumstances, judge
-from ub_daemon.observe.snapshot import daemon_health, failures
-from ub_daemon.observe.tracked import (
-    Tracked,
-    identify_tracked,
-    process_status,
-    read_tracked,
-    realtime_threads,
-)
-from ub_daemon.output import add_json_flag, left_out, print_json, printable, share, table
+from ub_daemon.observe.snapshot import daemon_health, failures, running_config
+from ub_daemon.observe.tracked import Tracked, identify_tracked, read_tracked
+from ub_daemon.output import add_json_flag, left_out, printable, share, show, table
 from ub_translator.format import ExitReason
 
-_LONGEST_WATCH = 3600
 _REASONS_SHOWN = 4
 _PLACES_SHOWN = 3
 _SITES_SHOWN = 12
@@ -35,30 +30,31 @@ _SITES_SHOWN = 12
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = f"The exit status is {NOT_IN_ORDER} if the process is not being accelerated."
     parser.add_argument("pid", type=int, metavar="PID", help="a process, or any thread of it")
-    parser.add_argument(
-        "-d",
-        "--interval",
-        type=float,
-        default=1,
-        metavar="SECONDS",
-        help="how long to watch (default: 1)",
-    )
+    add_interval(parser, 0.001, "how long to watch")
     add_json_flag(parser)
 
 
+def _realtime_threads(pid: int) -> int:
+    count = 0
+    for tid in procfs.threads(pid):
+        with suppress(*procfs.GONE):
+            count += procfs.thread_stat(tid).is_realtime
+    return count
+
+
 def _circumstances(module: Module, pid: int, code: Code) -> Circumstances:
-    state = runtime.read_json(runtime.STATE_FILE)
-    policy = Config(state.get("settings", {})).policy._replace(starter=state.get("starter"))
-    daemon = runtime.daemon_pid()
+    starter = runtime.read_json(runtime.STATE_FILE).get("starter")
+    policy = running_config().policy._replace(starter=starter)
+    daemon, status = runtime.daemon_pid(), procfs.status(pid)
     return Circumstances(
         enabled=bool(module.read_int("enabled")),
         daemon=daemon is not None,
         has_user_code=bool(code.mappings),
         objection=policy.objection(identify_tracked(module, pid)) if code.mappings else None,
-        tracer=int(process_status(pid)["TracerPid"]),
+        tracer=int(status["TracerPid"]),
         sample_period=module.read_int("sample_period"),
-        realtime_threads=0 if module.read_int("realtime") else len(realtime_threads(pid)),
-        threads=int(process_status(pid)["Threads"]),
+        realtime_threads=0 if module.read_int("realtime") else _realtime_threads(pid),
+        threads=int(status["Threads"]),
         daemon_failure="; ".join(failures(daemon_health(daemon))),
         refusals=[refusal for refusal in module.refusals() if refusal.pid == pid],
     )
@@ -101,7 +97,7 @@ def _examine(module: Module, pid: int, seconds: float) -> dict[str, Any]:
     time.sleep(seconds)
     found = read_tracked(module, pid)
     now = found or Tracked()
-    name = process_status(pid)["Name"]
+    name = procfs.status(procfs.process_of(pid))["Name"]  # it may have ended meanwhile
     code = ProcessCode(pid)
     calls, bypassed = now.growth_since(before)
     around = _circumstances(module, pid, code)
@@ -190,14 +186,9 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
 
 
 def run(args: Namespace) -> int:
-    if not 0 < args.interval <= _LONGEST_WATCH:
-        raise UsageError(f"--interval takes more than 0 and up to {_LONGEST_WATCH} seconds")
-    pid = int(process_status(args.pid)["Tgid"])
+    pid = procfs.process_of(args.pid)
     module = runtime.loaded_module()
     runtime.require_root("seeing another process's syscalls")
     report = _examine(module, pid, args.interval)
-    if args.json:
-        print_json(report)
-    else:
-        print(*_lines(report), sep="\n")
+    show(args, report, _lines(report))
     return 0 if report["accelerated"] else NOT_IN_ORDER

@@ -16,9 +16,10 @@ from pathlib import Path
 
 from ub_daemon import runtime
 from ub_daemon.errors import NOT_IN_ORDER, UsageError, UserError
+from ub_daemon.host import procfs
 from ub_daemon.host.places import Code, FileCode, ProcessCode
 from ub_daemon.module.verifier import verify
-from ub_daemon.observe.tracked import process_status, read_tracked
+from ub_daemon.observe.tracked import read_tracked
 from ub_daemon.output import add_json_flag, notice, print_json, printable
 from ub_daemon.worker.protocol import Inspection, Listing, Row
 
@@ -74,7 +75,7 @@ def _function_address(code: Code, name: str) -> int:
     mapping, function = functions[name]
     address = code.address_in(mapping, function.address)
     if address is None:
-        raise UserError(printable(f"{name} is not in the executable part of {mapping.file}"))
+        raise UserError(printable(f"{name} is not in the executable part of {mapping.path}"))
     if function.is_resolver:
         notice(printable(f"{name} only chooses an implementation when the program starts"))
     return address
@@ -89,7 +90,7 @@ def _resolve(code: Code, place: str) -> int:
 
 def _starting_point(args: Namespace) -> tuple[Code, int]:
     if args.target.isdecimal():
-        pid = int(process_status(int(args.target))["Tgid"])
+        pid = procfs.process_of(int(args.target))
         runtime.require_root("reading a running process")
         code: Code = ProcessCode(pid)
         return code, _resolve(code, args.place) if args.place else _busiest_site(pid)

@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import Any
 
 from ub_daemon import runtime
-from ub_daemon.config import Config, ConfigSource
+from ub_daemon.config import ConfigSource
 from ub_daemon.errors import UserError
-from ub_daemon.host.elf import Binary, NotElfError
+from ub_daemon.host.places import FileCode
+from ub_daemon.observe.snapshot import running_config
 from ub_daemon.output import add_json_flag, notice, print_json, printable
 from ub_daemon.service.cache_folder import prepared_folder
 from ub_daemon.worker.protocol import WORKER_ID, Preparation
@@ -43,14 +44,10 @@ def configure(parser: ArgumentParser) -> None:
 def _segments(path: Path) -> list[tuple[int, int, int]]:
     if not path.is_file():
         raise UserError(f"{printable(str(path))}: {'not a' if path.exists() else 'no such'} file")
-    try:
-        with path.open("rb") as stream:
-            code = sorted(Binary(stream).code)
-    except NotElfError as error:
-        raise UserError(f"{printable(str(path))}: {error}") from None
-    if sum(segment.size for segment in code) > _MOST_CODE:
+    code = sorted(FileCode(path).mappings)
+    if sum(mapping.end - mapping.start for mapping in code) > _MOST_CODE:
         raise UserError(f"{printable(str(path))}: more than {_MOST_CODE >> 20} MiB of code")
-    return [(address, address + size, offset) for address, offset, size in code]
+    return [(mapping.start, mapping.end, mapping.offset) for mapping in code]
 
 
 def _libraries(path: Path) -> list[Path]:
@@ -66,12 +63,6 @@ def _libraries(path: Path) -> list[Path]:
         cause = os.fsdecode(listing.stderr).strip().partition("libraries: ")[2]
         notice(printable(f"warning: cannot find the libraries of {path}: {cause}"))
     return [Path(os.fsdecode(name)).resolve() for name in _LIBRARY.findall(listing.stdout)]
-
-
-def _settings() -> Config:
-    if runtime.daemon_pid() and not os.geteuid():
-        return Config(runtime.read_json(runtime.STATE_FILE).get("settings", {}))
-    return ConfigSource(None, {}).load()
 
 
 def _prepare(folder: Path, is_quiet: bool, path: Path) -> dict[str, Any]:
@@ -102,7 +93,8 @@ def run(args: Namespace) -> int:
     for path in named:
         _segments(path)  # a mistake is found before minutes of work
     needed = [] if args.no_libraries else [one for path in named for one in _libraries(path)]
-    settings = _settings()
+    is_running = runtime.daemon_pid() and not os.geteuid()
+    settings = running_config() if is_running else ConfigSource(None, {}).load()
     folder = prepared_folder(args.cache_directory or settings.cache_directory)
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -2,17 +2,16 @@
 
 import errno
 import os
-import pwd
-import sys
-from argparse import REMAINDER, ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 
 from ub_daemon import runtime
+from ub_daemon.arguments import add_command, command_of, find_user
 from ub_daemon.errors import UsageError, UserError
 from ub_daemon.host import child
 from ub_daemon.module.gain import in_full
 from ub_daemon.module.sysfs import Module, Totals
-from ub_daemon.output import notice, printable, share
+from ub_daemon.output import notice, share
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,14 +25,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--report", metavar="FILE", help="write the counts of CMD and its children as JSON")
     add("--summary", action="store_true", help="print the counts to standard error at the end")
     add("--user", help="run CMD as this user, given by name or number")
-    add("command", nargs=REMAINDER, metavar="CMD", help="the command and its arguments")
-
-
-def _find_user(name: str) -> pwd.struct_passwd:
-    try:
-        return pwd.getpwuid(int(name)) if name.isdecimal() else pwd.getpwnam(name)
-    except KeyError:
-        raise UserError(f"there is no user {printable(name)}") from None
+    add_command(parser)
 
 
 def _warn_if_idle(module: Module) -> None:
@@ -55,10 +47,9 @@ def _summary(totals: Totals) -> str:
 
 
 def run(args: Namespace) -> int:
-    command = args.command[1:] if args.command[:1] == ["--"] else args.command
-    if not command or not command[0]:
+    if not (command := command_of(args)):
         raise UsageError("name a command, as in `ubypass run -- dd if=/dev/zero of=/dev/null`")
-    user = None if args.user is None else _find_user(args.user)
+    user = None if args.user is None else find_user(args.user)
     module = runtime.loaded_module()
     if os.geteuid():
         raise UserError('running needs root: use `sudo ubypass run --user "$USER" -- CMD`')
@@ -88,6 +79,5 @@ def run(args: Namespace) -> int:
         if args.summary:
             notice(f"{_summary(totals)}; CPU time saved: {in_full(gain)}")
     if status < 0:
-        sys.stderr.flush()
         child.die_by(-status)
     return status

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ub_daemon import runtime
-from ub_daemon.config import Config
 from ub_daemon.errors import NOT_IN_ORDER
 from ub_daemon.module.gain import briefly, in_full
 from ub_daemon.module.sysfs import HotSyscall, Module
-from ub_daemon.observe.snapshot import failures, take_snapshot, warnings
-from ub_daemon.output import add_json_flag, left_out, print_json, printable, share, table
+from ub_daemon.observe.snapshot import failures, running_config, take_snapshot, warnings
+from ub_daemon.output import add_json_flag, left_out, printable, share, show, table
 from ub_translator.format import ExitReason
 
 _MOST_SITES = 15
@@ -45,34 +44,16 @@ def _summary(snapshot: dict[str, Any]) -> Iterator[str]:
         f"images        {stats['images']:,} loaded; {translator['translated']:,} translated, "
         f"{translator['reused']:,} from the cache, {stats['images_refused']:,} refused"
     )
-    arena = f"arena         {stats['arena_used'] >> 10:,} of {stats['arena_size'] >> 10:,} KiB"
-    if stats["arena_full"]:
-        arena += (
-            f"; it was full {stats['arena_full']:,} times, and processes lost their translations "
-            f"{stats['evictions']:,} times"
-        )
-    yield arena
-    memory = (
-        f"memory        {stats['process_memory'] >> 10:,} KiB for tracked threads and processes"
-    )
-    yield memory + (
-        f"; too short {refused:,} times" if (refused := stats["memory_refused"]) else ""
-    )
-
-
-def _unmatched_rules() -> list[str]:
-    state = runtime.read_json(runtime.STATE_FILE)
-    return Config(state.get("settings", {})).policy.unmatched(state.get("matched_rules", []))
-
-
-def _rule_lines(unmatched: list[str] | None) -> list[str]:
-    return [
-        f"unused rule   {printable(rule)}, which has matched no process" for rule in unmatched or ()
-    ]
+    evicted = f", and processes lost their translations {stats['evictions']:,} times"
+    full = f"; it was full {stats['arena_full']:,} times{evicted}" if stats["arena_full"] else ""
+    yield f"arena         {stats['arena_used'] >> 10:,} of {stats['arena_size'] >> 10:,} KiB{full}"
+    short = f"; too short {stats['memory_refused']:,} times" if stats["memory_refused"] else ""
+    memory = f"{stats['process_memory'] >> 10:,} KiB for tracked threads and processes"
+    yield f"memory        {memory}{short}"
 
 
 def _exits(counts: dict[str, int]) -> list[str]:
-    seen = [reason for reason in ExitReason if counts.get(reason.label)]
+    seen = [reason for reason in ExitReason if counts[reason.label]]
     seen.sort(key=lambda reason: -counts[reason.label])
     rows = [(reason.label, f"{counts[reason.label]:,}", reason.meaning) for reason in seen]
     return ["", *table(["HAND-BACK", ">COUNT", "MEANING"], rows)] if rows else []
@@ -121,27 +102,28 @@ def _sites(sites: list[HotSyscall] | None) -> list[str]:
     return ["", *table(header, rows), *left_out(len(sites), _MOST_SITES, "sites")]
 
 
+def _lines(snapshot: dict[str, Any], sites: list[HotSyscall] | None) -> Iterator[str]:
+    if not snapshot["loaded"]:
+        yield "The module is not loaded. `sudo ubypass start` loads it."
+        return
+    yield from _summary(snapshot)
+    for rule in snapshot["unmatched_rules"] or ():
+        yield f"unused rule   {printable(rule)}, which has matched no process"
+    yield from (*_exits(snapshot["exits"]), *_services(snapshot["services"]), *_sites(sites))
+
+
 def run(args: Namespace) -> int:
-    module = Module()
+    module, sites = Module(), None
     runtime.require_current(module)
-    snapshot = take_snapshot(module)
-    sites = module.hot_syscalls() if snapshot["loaded"] and os.geteuid() == 0 else None
-    services = None if sites is None else _read_services(module)
-    unmatched = _unmatched_rules() if snapshot["daemon"] and os.geteuid() == 0 else None
-    if args.json:
-        rows = None if sites is None else [site._asdict() for site in sites]
-        print_json(
-            snapshot | {"hot_syscalls": rows, "services": services, "unmatched_rules": unmatched}
-        )
-    elif snapshot["loaded"]:
-        print(
-            *_summary(snapshot),
-            *_rule_lines(unmatched),
-            *_exits(snapshot["exits"]),
-            *_services(services),
-            *_sites(sites),
-            sep="\n",
-        )
-    else:
-        print("The module is not loaded. `sudo ubypass start` loads it.")
+    snapshot = take_snapshot(module) | dict.fromkeys(
+        ["hot_syscalls", "services", "unmatched_rules"]
+    )
+    if snapshot["loaded"] and os.geteuid() == 0:
+        sites = module.hot_syscalls()
+        snapshot["hot_syscalls"] = [site._asdict() for site in sites]
+        snapshot["services"] = _read_services(module)
+    if snapshot["daemon"] and os.geteuid() == 0:
+        matched = runtime.read_json(runtime.STATE_FILE).get("matched_rules", [])
+        snapshot["unmatched_rules"] = running_config().policy.unmatched(matched)
+    show(args, snapshot, _lines(snapshot, sites))
     return 0 if snapshot["enabled"] and snapshot["serving"] else NOT_IN_ORDER

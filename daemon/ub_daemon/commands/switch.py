@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from ub_daemon import runtime
 from ub_daemon.errors import UserError
 from ub_daemon.observe import switches
-from ub_daemon.output import add_json_flag, print_json, printable
+from ub_daemon.output import add_json_flag, printable, show
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -38,8 +38,6 @@ def run(args: Namespace) -> int:
         for pid, tracked in switches.members(module, target).items():
             stays_off = switches.is_switched_off(pid)
             switches.pause(module, tracked, switches.FOR_GOOD_MS * stays_off)
-    if args.json:
-        print_json({"target": args.target, "state": args.state, "pids": sorted(members)})
-    else:
-        print(f"{printable(args.target)} is switched {args.state}")
+    document = {"target": args.target, "state": args.state, "pids": sorted(members)}
+    show(args, document, [f"{printable(args.target)} is switched {args.state}"])
     return 0

@@ -10,26 +10,26 @@ from dataclasses import asdict
 from itertools import count
 
 from ub_daemon import runtime
-from ub_daemon.errors import UsageError, UserError
+from ub_daemon.arguments import add_interval, within
+from ub_daemon.errors import UserError
+from ub_daemon.host import procfs
 from ub_daemon.module.gain import briefly
 from ub_daemon.module.sysfs import Module
 from ub_daemon.observe.activity import Monitor, ProcessActivity, SiteActivity
 from ub_daemon.observe.snapshot import daemon_health
-from ub_daemon.observe.tracked import process_status
 from ub_daemon.output import add_json_flag, left_out, print_json, share, table
 
 _HEADER = [">PID", "SERVICE, PROCESS", ">CALLS/S", ">BYPASSED", "STATE", "CPU SAVED, OR SITE"]
 _HEADER_LINE = 2
 _SITES_SHOWN = 8
-_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.1, 3600
 _SCROLL_KEYS = {curses.KEY_UP: -1, curses.KEY_DOWN: 1, curses.KEY_PPAGE: -10, curses.KEY_NPAGE: 10}
 
 
 def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
+    add, views = parser.add_argument, within(1, 10**9)
     add("pids", type=int, nargs="*", metavar="PID", help="default: every tracked process")
-    add("-d", "--interval", type=float, default=1, metavar="SECONDS", help="per view (default: 1)")
-    add("-n", "--count", type=int, metavar="N", help="print N views as plain text, then exit")
+    add_interval(parser, 0.1, "per view")
+    add("-n", "--count", type=int, action=views, metavar="N", help="print N views as plain text")
     add_json_flag(parser)
 
 
@@ -124,13 +124,9 @@ def _print_views(module: Module, monitor: Monitor, args: Namespace) -> None:
 
 
 def run(args: Namespace) -> int:
-    if not _SHORTEST_INTERVAL <= args.interval <= _LONGEST_INTERVAL:
-        raise UsageError(f"--interval takes {_SHORTEST_INTERVAL} to {_LONGEST_INTERVAL} seconds")
-    if args.count is not None and args.count < 1:
-        raise UsageError("--count takes a number from 1")
     module = runtime.loaded_module()
     runtime.require_root("seeing other processes' syscalls")
-    monitor = Monitor(module, [int(process_status(pid)["Tgid"]) for pid in args.pids])
+    monitor = Monitor(module, list(map(procfs.process_of, args.pids)))
     try:
         if args.json or args.count or not (sys.stdin.isatty() and sys.stdout.isatty()):
             _print_views(module, monitor, args)

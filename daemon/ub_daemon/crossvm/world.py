@@ -1,7 +1,6 @@
 """A world: takes the sessions of the VMs that it allows, and keeps a stand-in for each."""
 
 import errno
-import hashlib
 import os
 import pwd
 import secrets
@@ -12,23 +11,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ub_daemon.cache import cache_folder, locked
+from ub_daemon.cache import GCC, compiled
 from ub_daemon.crossvm import wire
 from ub_daemon.crossvm.device import View, read_directory
 from ub_daemon.errors import UserError
 from ub_daemon.sources import source_folder
 
 _HERE = Path(__file__).parent
-_COMPILER = (
-    "gcc",
-    "-O2",
-    "-flto",
-    "-D_GNU_SOURCE",
-    "-Wall",
-    "-Wextra",
-    "-Werror",
-    "-Wno-missing-field-initializers",
-)
+_COMPILER = (*GCC, "-flto", "-D_GNU_SOURCE", "-Wno-missing-field-initializers")
 _PAUSE_SECONDS = 0.01  # a VM that rings without end must not take a whole CPU
 
 
@@ -43,19 +33,8 @@ class Terms(NamedTuple):
 def stand_in_program() -> Path:
     lkm = source_folder("lkm")
     sources = [*sorted(_HERE.glob("*.c")), lkm / "crossvm/calls.c"]
-    headers = [*sorted(_HERE.glob("*.h")), lkm / "crossvm/calls.h", lkm / "crossvm/wire.h"]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in (*sources, *headers)))
-    program = cache_folder("crossvm") / digest.hexdigest()[:16] / "ub-stand-in"
-    with locked(program.parent):
-        if not program.exists():
-            program.parent.mkdir(exist_ok=True)
-            partial = program.with_suffix(".new")
-            command = [*_COMPILER, f"-iquote{lkm}", *map(str, sources), "-o", str(partial)]
-            result = subprocess.run(command, capture_output=True, text=True)
-            if result.returncode:
-                raise UserError(f"the stand-in does not build:\n{result.stderr}")
-            partial.replace(program)
-    return program
+    headers = [*_HERE.glob("*.h"), lkm / "crossvm/calls.h", lkm / "crossvm/wire.h"]
+    return compiled("crossvm/ub-stand-in", _COMPILER, ["-iquote", lkm, *sources], headers)
 
 
 class _Door:

@@ -4,8 +4,9 @@ import os
 from typing import NamedTuple
 
 from ub_daemon.errors import UserError
-from ub_daemon.estimate import counting, perf, procfs
-from ub_daemon.estimate.family import GONE, Family
+from ub_daemon.estimate import counting, perf
+from ub_daemon.estimate.family import Family
+from ub_daemon.host import procfs
 from ub_daemon.output import printable
 
 _NEEDED_FILES = {"schedstat": "SCHED_INFO", "children": "PROC_CHILDREN", "io": "TASK_IO_ACCOUNTING"}
@@ -53,7 +54,7 @@ def check_process(pid: int) -> int:
         if status["State"].startswith("T"):
             raise UserError(f"{name} is stopped: continue it first")
         procfs.transfers(live[0])
-    except GONE:
+    except procfs.GONE:
         raise UserError(f"there is no process {pid}") from None
     except PermissionError:
         raise UserError(f"cannot watch pid {pid}: {_refusal()}") from None

@@ -7,9 +7,10 @@ from math import isqrt
 from time import perf_counter_ns
 from typing import NamedTuple
 
-from ub_daemon.estimate import perf, procfs
+from ub_daemon.estimate import perf
 from ub_daemon.estimate.family import Thread
 from ub_daemon.estimate.ledger import Stretch, Tally
+from ub_daemon.host import procfs
 
 # Their rings fit the usual limit of 8 MiB on locked memory. Other threads have the next turn.
 _MOST_THREADS = 48

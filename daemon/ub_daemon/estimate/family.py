@@ -6,11 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ub_daemon.estimate import procfs
 from ub_daemon.estimate.ledger import Stretch, Tally, ThreadKey
 from ub_daemon.estimate.native import Code
-
-GONE = (FileNotFoundError, ProcessLookupError)
+from ub_daemon.host import procfs
+from ub_daemon.host.procfs import GONE
 
 
 class _Reading(NamedTuple):

@@ -5,8 +5,10 @@ from array import array
 from bisect import bisect_right
 from contextlib import suppress
 
-from ub_daemon.estimate import procfs, syscalls
+from ub_daemon.estimate import syscalls
 from ub_daemon.estimate.perf import Sample
+from ub_daemon.host import procfs
+from ub_daemon.maps import VDSO, Mapping
 
 # Any other reason is the name of a syscall that does not chain.
 GENERATED = "generated code"
@@ -24,13 +26,20 @@ def _ends_in_a_call(code: bytes) -> bool:
     return code[-5] == 0xE8 or any(indirect)
 
 
+def _is_generated(mapping: Mapping) -> bool:
+    from_file = mapping.path.startswith("/") and not mapping.path.startswith(
+        ("/memfd:", "/dev/zero")
+    )
+    return mapping.permissions != "r-xp" or not (from_file or mapping.path == VDSO)
+
+
 class Code:
     """A process's executable mappings, by way of one of its live threads."""
 
     def __init__(self, tid: int) -> None:
         self._tid = tid
         code = [m for m in procfs.code_mappings(tid) if m.path not in ("[stack]", "[vsyscall]")]
-        self._edges = [edge for m in code if not m.is_translatable for edge in (m.start, m.end)]
+        self._edges = [edge for m in code if _is_generated(m) for edge in (m.start, m.end)]
         self._is_32_bit = bool(code) and code[-1].end <= 1 << 32  # even its vDSO
 
     @property
@@ -49,10 +58,10 @@ class Code:
         if sample.number not in syscalls.CHAINED:
             return syscalls.name_of(sample.number)
         words = set(array("Q", sample.stack[: len(sample.stack) & ~7]))
-        returns_there = any(map(self._follows_a_call, filter(self._is_generated, words)))
-        return GENERATED if returns_there or self._is_generated(sample.ip) else None
+        returns_there = any(map(self._follows_a_call, filter(self._in_generated, words)))
+        return GENERATED if returns_there or self._in_generated(sample.ip) else None
 
-    def _is_generated(self, address: int) -> bool:
+    def _in_generated(self, address: int) -> bool:
         return bisect_right(self._edges, address) % 2 == 1
 
     def _follows_a_call(self, address: int) -> bool:

@@ -1,6 +1,8 @@
 """A figure that is known only within bounds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from math import sqrt
+from statistics import fmean, stdev
 from typing import NamedTuple
 
 
@@ -12,6 +14,16 @@ class Range(NamedTuple):
     @classmethod
     def around(cls, middle: float, margin: float = 0) -> "Range":
         return cls(middle - margin, middle, middle + margin)
+
+    @classmethod
+    def of_mean(cls, values: Sequence[float]) -> "Range":
+        """With Student's 95% interval."""
+        error = stdev(values) / sqrt(len(values))
+        return cls.around(fmean(values), t_95(len(values) - 1) * error)
+
+    @property
+    def margin(self) -> float:
+        return self.high - self.middle
 
     def times(self, factor: float) -> "Range":
         """The factor must not be negative."""

@@ -8,10 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ub_daemon.estimate import procfs
-from ub_daemon.estimate.family import GONE
 from ub_daemon.estimate.observer import Observer
-from ub_daemon.host import child
+from ub_daemon.host import child, procfs
 from ub_daemon.host.costs import Timer
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -56,7 +54,7 @@ def watch_command(
 
 
 def _is_running(pid: int) -> bool:
-    with suppress(*GONE):
+    with suppress(*procfs.GONE):
         return procfs.process_stat(pid).state != "Z" or len(procfs.threads(pid)) > 1
     return False
 

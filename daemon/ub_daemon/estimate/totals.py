@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from ub_daemon.estimate import model, native, procfs
+from ub_daemon.estimate import model, native
 from ub_daemon.estimate.ledger import Stretch, Tally
 from ub_daemon.estimate.range import ZERO, Range, total
+from ub_daemon.host import procfs
 
 PERF, TRANSFERS = "perf", "transfers"
 # Where reads and writes are this much of the syscalls, they measure the work between turns.

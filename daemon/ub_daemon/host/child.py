@@ -81,6 +81,11 @@ def _missed_by_child(received: signal.struct_siginfo, child: int) -> bool:
     return received.si_pid != child
 
 
+def shell_status(status: int) -> int:
+    """From a status, or minus a fatal signal."""
+    return status if status >= 0 else 128 - status
+
+
 def die_by(number: int) -> NoReturn:
     """Ends as the command did, but leaves no core file of its own."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -12,7 +12,7 @@ from time import perf_counter_ns
 from typing import NamedTuple
 
 from ub_daemon.errors import UserError
-from ub_daemon.host import replica
+from ub_daemon.host import procfs, replica
 from ub_daemon.host.checks import Host
 
 _NO_SUCH_SYSCALL, _GETPPID = -1, 110
@@ -28,8 +28,7 @@ class Costs(NamedTuple):
 
 def has_filter() -> bool:
     """Whether this process runs under seccomp."""
-    with open("/proc/self/status", "rb") as status:
-        return b"Seccomp:\t2\n" in list(status)
+    return procfs.status(os.getpid()).get("Seccomp") == "2"
 
 
 class Loop:

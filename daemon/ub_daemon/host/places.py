@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ub_daemon.errors import UserError
+from ub_daemon.host import procfs
 from ub_daemon.host.elf import Binary, Function, NotElfError
+from ub_daemon.maps import VDSO, Mapping
 from ub_daemon.output import printable
-
-_VDSO = "[vdso]"
 
 
 class Place(NamedTuple):
@@ -25,16 +25,6 @@ class Place(NamedTuple):
         return f"{os.path.basename(self.file)}+{self.offset:#x}" if self.file else hex(self.offset)
 
 
-class Mapping(NamedTuple):
-    """Executable memory."""
-
-    start: int
-    end: int
-    offset: int
-    file: str
-    identity: str  # the device and the inode
-
-
 class Code(ABC):
     mappings: list[Mapping]
     path: Path  # from which the code is read
@@ -44,9 +34,6 @@ class Code(ABC):
         """Where in that file the mapping starts."""
 
     @abstractmethod
-    def read(self, address: int, size: int) -> bytes: ...
-
-    @abstractmethod
     def binary(self, mapping: Mapping) -> Binary | None: ...
 
     def mapping_at(self, address: int) -> Mapping | None:
@@ -54,15 +41,15 @@ class Code(ABC):
 
     def place(self, address: int) -> Place:
         mapping = self.mapping_at(address)
-        if mapping is None or not mapping.file:
+        if mapping is None or not mapping.path:
             return Place("", None, address)
         offset = address - mapping.start + mapping.offset
         binary = self.binary(mapping)
         if binary is None or (own_address := binary.address_at(offset)) is None:
-            return Place(mapping.file, None, offset)
+            return Place(mapping.path, None, offset)
         if function := binary.function_at(own_address):
-            return Place(mapping.file, function.name, own_address - function.address)
-        return Place(mapping.file, None, own_address)
+            return Place(mapping.path, function.name, own_address - function.address)
+        return Place(mapping.path, None, own_address)
 
     def address_in(self, mapping: Mapping, own_address: int) -> int | None:
         binary = self.binary(mapping)
@@ -96,17 +83,9 @@ class FileCode(Code):
         if any(segment.offset + segment.size > size for segment in self._binary.code):
             raise UserError(f"{name}: the file ends in the middle of its code")
         self.mappings = [
-            Mapping(segment.address, segment.address + segment.size, segment.offset, str(path), "")
-            for segment in self._binary.code
+            Mapping(address, address + length, "r-xp", offset, str(path))
+            for address, offset, length in self._binary.code
         ]
-
-    def read(self, address: int, size: int) -> bytes:
-        mapping = self.mapping_at(address)
-        if mapping is None:
-            return b""
-        with self.path.open("rb") as stream:
-            stream.seek(address - mapping.start + mapping.offset)
-            return stream.read(min(size, mapping.end - address))
 
     def position(self, mapping: Mapping) -> int:
         return mapping.offset
@@ -115,7 +94,7 @@ class FileCode(Code):
         return self._binary
 
 
-_binaries: dict[tuple[str, str], Binary | None] = {}  # processes share most of their files
+_binaries: dict[object, Binary | None] = {}  # processes share most of their files
 
 
 class ProcessCode(Code):
@@ -124,23 +103,13 @@ class ProcessCode(Code):
     def __init__(self, pid: int) -> None:
         self._folder = Path("/proc", str(pid))
         self.path = self._folder / "mem"
-        self.mappings = []
-        for line in (self._folder / "maps").read_bytes().split(b"\n")[:-1]:
-            span, access, offset, device, inode, *file = os.fsdecode(line).split(None, 5)
-            if "x" in access:
-                start, end = (int(edge, 16) for edge in span.split("-"))
-                identity = f"{device} {inode}"
-                self.mappings.append(Mapping(start, end, int(offset, 16), "".join(file), identity))
+        self.mappings = procfs.code_mappings(pid)
 
     def position(self, mapping: Mapping) -> int:
         return mapping.start
 
-    def read(self, address: int, size: int) -> bytes:
-        with self.path.open("rb", buffering=0) as memory:
-            return os.pread(memory.fileno(), size, address)
-
     def binary(self, mapping: Mapping) -> Binary | None:
-        key = (mapping.identity, mapping.file)
+        key = (mapping.inode, mapping.path)
         if key not in _binaries:
             try:
                 _binaries[key] = self._load(mapping)
@@ -151,8 +120,10 @@ class ProcessCode(Code):
         return _binaries[key]
 
     def _load(self, mapping: Mapping) -> Binary:
-        if mapping.file == _VDSO:
-            return Binary(io.BytesIO(self.read(mapping.start, mapping.end - mapping.start)))
+        if mapping.path == VDSO:
+            with self.path.open("rb", buffering=0) as memory:
+                memory.seek(mapping.start)
+                return Binary(io.BytesIO(memory.read(mapping.end - mapping.start)))
         # Unlike its path, this link finds a file in a container, or one that an upgrade replaced.
         link = self._folder / "map_files" / f"{mapping.start:x}-{mapping.end:x}"
         if not stat.S_ISREG(link.stat().st_mode):

@@ -6,8 +6,10 @@ import pwd
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import NamedTuple
+
+from ub_daemon.host import procfs
 
 _NAME_LENGTH = 15  # the kernel cuts a process's name here
 GROUP = "ubypass"
@@ -29,19 +31,17 @@ class Identity(NamedTuple):
     is_watched: bool = False  # a privileged `ubypass run` started it
 
 
-def identify(tid: int, proc: Path = Path("/proc")) -> Identity:
+def identify(tid: int) -> Identity:
     """Raises OSError if the thread has gone."""
-    folder = proc / str(tid)
-    lines = os.fsdecode((folder / "status").read_bytes()).split("\n")
-    status = dict(line.split(":", 1) for line in lines if line)
-    cgroups = os.fsdecode((folder / "cgroup").read_bytes()).split("\n")
+    status = procfs.status(tid)
+    pid, (real_uid, uid, *_) = int(status["Tgid"]), map(int, status["Uid"].split())
     return Identity(
-        name=os.fsdecode((proc / status["Tgid"].strip() / "comm").read_bytes()[:-1]),
-        executable=os.readlink(folder / "exe").removesuffix(" (deleted)"),
-        uid=int(status["Uid"].split()[1]),
-        cgroups=[line.split(":", 2)[2] for line in cgroups if line],
-        pid=int(status["Tgid"]),
-        real_uid=int(status["Uid"].split()[0]),
+        name=procfs.thread_stat(pid).name,
+        executable=os.readlink(f"/proc/{tid}/exe").removesuffix(" (deleted)"),
+        uid=uid,
+        cgroups=list(procfs.cgroups(tid).values()),
+        pid=pid,
+        real_uid=real_uid,
         gids=[int(status["Gid"].split()[1]), *map(int, status["Groups"].split())],
         is_contained=len(status["NSpid"].split()) > 1,
     )
@@ -135,11 +135,10 @@ class Policy(NamedTuple):
     def unmatched(self, matched_before: Sequence[str]) -> list[str]:
         """The rules that name no running process, and have named none before."""
         rules = [rule for rule in self.rules if rule not in matched_before]
-        for name in os.listdir("/proc"):
-            if rules and name.isdecimal():
-                with suppress(OSError):  # a kernel thread, or it has ended
-                    matches = self.matches(identify(int(name)))
-                    rules = [rule for rule in rules if rule not in matches]
+        for pid in procfs.processes() if rules else ():
+            with suppress(OSError):  # a kernel thread, or it has ended
+                matches = self.matches(identify(pid))
+                rules = [rule for rule in rules if rule not in matches]
         return rules
 
     def objection(self, process: Identity) -> str | None:

@@ -1,15 +1,15 @@
 """Services, as an operator names them: by systemd's unit, or else by cgroup."""
 
-import os
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
+
+from ub_daemon.host import procfs
 
 _UNIT_SUFFIXES = (".service", ".scope")
 
 
 def service_of(pid: int) -> str:
     """The path of the process's unit, which takes in the cgroups below it. Raises OSError."""
-    lines = os.fsdecode(Path(f"/proc/{pid}/cgroup").read_bytes()).split("\n")
-    by_controller = dict(line.split(":", 2)[1:] for line in lines if line)
+    by_controller = procfs.cgroups(pid)
     path = PurePosixPath(by_controller.get("name=systemd") or by_controller.get("", "/"))
     return str(next((at for at in (path, *path.parents) if at.suffix in _UNIT_SUFFIXES), path))
 

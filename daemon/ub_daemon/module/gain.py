@@ -31,9 +31,8 @@ class Gain(NamedTuple):
 
     @classmethod
     def of(cls, counters: Mapping[str, int]) -> "Gain":
-        """From `stats` or `watch`."""
-        gain = cls(*(counters.get(name, 0) for name in cls._fields))
-        return gain.net_of(counters.get("daemon_ns", 0))
+        """From `stats` or `watch`, before the daemon's time is taken off."""
+        return cls(*(counters[name] for name in cls._fields))
 
     def net_of(self, daemon_ns: int) -> "Gain":
         """Natively, the daemon would not have run."""

@@ -90,10 +90,9 @@ class Module:
         return (self.root / "enabled").exists()
 
     @property
-    def version(self) -> str | None:
-        """Of the loaded module. The first release had none."""
-        file = self.root / "../../module/ubypass/version"
-        return file.read_text().strip() if file.exists() else None
+    def version(self) -> str:
+        """Of the loaded module."""
+        return self.read("../../module/ubypass/version").strip()
 
     def read(self, name: str) -> str:
         return self._read_at(name, 0, _PAGE).decode()
@@ -139,37 +138,23 @@ class Module:
 
     def hot_syscalls(self) -> list[HotSyscall]:
         """Every site, summed over a process's threads. The busy ones that still run lead."""
-        totals: dict[tuple[str, ...], tuple[int, int, str, str]] = {}
+        sites: dict[tuple[str, ...], HotSyscall] = {}
         for pid, name, syscall, file, offset, calls, bypassed, state in self._read_report("sites"):
-            before = totals.get((pid, file, offset, syscall), (0, 0, name, state))
-            totals[pid, file, offset, syscall] = (
-                before[0] + int(calls),
-                before[1] + int(bypassed),
-                before[2],
-                max(state, before[3], key=SITE_STATES_BY_PROGRESS.index),
+            place = (int(pid), _unescape(name), syscall, _unescape(file), int(offset, 16))
+            key = (pid, syscall, file, offset)
+            site = sites.get(key) or HotSyscall(*place, 0, 0, state)
+            sites[key] = site._replace(
+                calls=site.calls + int(calls),
+                bypassed=site.bypassed + int(bypassed),
+                state=max(state, site.state, key=SITE_STATES_BY_PROGRESS.index),
             )
-        sites = [
-            HotSyscall(
-                int(pid),
-                _unescape(name),
-                syscall,
-                _unescape(file),
-                int(offset, 16),
-                calls,
-                bypassed,
-                state,
-            )
-            for (pid, file, offset, syscall), (calls, bypassed, name, state) in totals.items()
-        ]
         return sorted(
-            sites,
+            sites.values(),
             key=lambda site: (site.state == "exited" or site.calls < _BUSY_CALLS, -site.calls),
         )
 
     def chained_threads(self) -> list[ChainedThread]:
-        # An upgrade's `stop` meets the module of the release before, which has only the one page.
-        folder = self.reports if self.reports.exists() else self.root
-        rows = (line.split("\t") for line in (folder / "chained_threads").read_text().splitlines())
+        rows = self._read_report("chained_threads")
         return [ChainedThread(int(pid), int(tid), _unescape(name)) for pid, tid, name in rows]
 
     def refusals(self) -> list[Refusal]:
@@ -179,8 +164,7 @@ class Module:
         ]
 
     def fastcalls(self) -> list[Fastcall]:
-        """None with the module of the first release, which an upgrade's `stop` meets."""
-        rows = self._read_report("fastcalls") if (self.reports / "fastcalls").exists() else []
+        rows = self._read_report("fastcalls")
         return [Fastcall(int(r[0]), int(r[1]), r[2], *map(int, r[3:])) for r in rows]
 
     def process_records(self, pid: int) -> list[list[str]]:
@@ -220,21 +204,14 @@ class Module:
         return Totals(counts["syscalls"], counts["bypassed"], counts["slices"], exits)
 
     def _read_at(self, name: str, offset: int, size: int) -> bytes:
-        fd = os.open(self.root / name, os.O_RDONLY)
-        try:
-            return os.pread(fd, size, offset)
-        finally:
-            os.close(fd)
+        with open(self.root / name, "rb", buffering=0) as file:
+            return os.pread(file.fileno(), size, offset)
 
     def _write_all(self, name: str, data: bytes) -> None:
         """sysfs takes at most a page in one write."""
-        fd = os.open(self.root / name, os.O_WRONLY | os.O_TRUNC)
-        try:
+        with open(os.open(self.root / name, os.O_WRONLY | os.O_TRUNC), "wb", buffering=0) as file:
             rest = memoryview(data)
             while rest:
-                written = os.write(fd, rest)
-                if not written:
+                if not (written := os.write(file.fileno(), rest)):
                     raise OSError(errno.EIO, "the module took no bytes", name)
                 rest = rest[written:]
-        finally:
-            os.close(fd)

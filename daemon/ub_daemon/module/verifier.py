@@ -1,16 +1,12 @@
 """The module's verifier, built for user space: the same verdicts without root or the module."""
 
 import ctypes
-import hashlib
-import subprocess
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
-from ub_daemon.cache import cache_folder, locked
-from ub_daemon.errors import UserError
+from ub_daemon.cache import GCC, compiled
 from ub_daemon.sources import source_folder
 
 SOURCES = ("decoder.c", "parser.c", "sequences.c", "verifier.c")
@@ -22,7 +18,6 @@ INCLUDES = (
     "sequences.h",
     "verifier.h",
 )
-_COMPILER = ("gcc", "-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC")
 
 
 class LinkKind(IntEnum):
@@ -70,35 +65,11 @@ class _Verdict(ctypes.Structure):
     )
 
 
-def build_library() -> Path:
-    """Returns the shared library, building it unless it is cached."""
-    folder = source_folder("lkm") / "verifier"
-    digest = hashlib.sha256(repr(_COMPILER).encode())
-    for name in SOURCES + INCLUDES:
-        digest.update((folder / name).read_bytes())
-    library = cache_folder("verifier") / f"{digest.hexdigest()[:16]}.so"
-    if not library.exists():
-        with locked(library):
-            if not library.exists():
-                _compile(folder, library)
-    return library
-
-
-def _compile(folder: Path, library: Path) -> None:
-    partial = library.with_suffix(".partial")
-    command = [*_COMPILER, *SOURCES, "-o", str(partial)]
-    try:
-        result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    except FileNotFoundError as error:
-        raise UserError("building the verifier needs gcc: install build-essential") from error
-    if result.returncode:
-        raise UserError(f"the verifier does not build:\n{result.stderr}")
-    partial.replace(library)
-
-
 @cache
 def _library() -> ctypes.CDLL:
-    library = ctypes.CDLL(str(build_library()))
+    folder, compiler = source_folder("lkm") / "verifier", (*GCC, "-std=gnu11", "-shared", "-fPIC")
+    sources, headers = ([folder / name for name in names] for names in (SOURCES, INCLUDES))
+    library = ctypes.CDLL(str(compiled("verifier/verifier.so", compiler, sources, headers)))
     library.ub_image_parse.argtypes = (ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(_View))
     library.ub_image_parse.restype = ctypes.c_char_p
     library.ub_image_verify.argtypes = (ctypes.POINTER(_View), ctypes.POINTER(_Link))

@@ -2,15 +2,16 @@
 
 import os
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
-from ub_daemon.errors import UserError
+from ub_daemon.host import procfs
 from ub_daemon.host.places import ProcessCode
 from ub_daemon.host.units import service_of
 from ub_daemon.module.gain import Report
 from ub_daemon.module.sysfs import Module
 from ub_daemon.observe.services import Service, add_up
-from ub_daemon.observe.tracked import Tracked, process_status, read_all_tracked, read_tracked
+from ub_daemon.observe.tracked import Tracked, read_all_tracked, read_tracked
 
 
 @dataclass
@@ -31,14 +32,9 @@ class ProcessActivity:
     bypassed_per_second: float
     state: str
     sites: list[SiteActivity]
-    gain: Report | None = None  # of its present threads, since they were first tracked
-    cgroup: str = "/"  # of its service
-    progress: str | None = None  # of its warm-up
-
-
-def _growth(now: int, before: int) -> int:
-    """Totals fall when a thread ends or is profiled afresh."""
-    return max(now - before, 0)
+    gain: Report | None  # of its present threads, since they were first tracked
+    cgroup: str  # of its service
+    progress: str | None  # of its warm-up
 
 
 def _process_state(tracked: Tracked) -> str:
@@ -57,20 +53,14 @@ def _activity(pid: int, now: Tracked, before: Tracked, seconds: float) -> Proces
     sites = []
     for site in now.sites:
         calls, bypassed = earlier.get((site.ip, site.syscall), (0, 0))
-        sites.append(
-            SiteActivity(
-                site.syscall,
-                _growth(site.calls, calls) / seconds,
-                _growth(site.bypassed, bypassed) / seconds,
-                site.state,
-                site.ip,
-                str(code.place(site.ip)),
-            )
-        )
+        # Totals fall when a thread ends or is profiled afresh.
+        rates = (max(site.calls - calls, 0) / seconds, max(site.bypassed - bypassed, 0) / seconds)
+        place = str(code.place(site.ip))
+        sites.append(SiteActivity(site.syscall, *rates, site.state, site.ip, place))
     calls, bypassed = now.growth_since(before)
     return ProcessActivity(
         pid,
-        process_status(pid)["Name"],
+        procfs.status(pid)["Name"],
         calls / seconds,
         bypassed / seconds,
         _process_state(now),
@@ -105,8 +95,6 @@ class Monitor:
         self._time, self._last = time.monotonic(), self._read()
         processes = []
         for pid, now in self._last.items():
-            try:
+            with suppress(OSError):  # it has just ended
                 processes.append(_activity(pid, now, before.get(pid, Tracked()), self._time - then))
-            except (OSError, UserError):  # it has just ended
-                continue
         return sorted(processes, key=lambda process: -process.calls_per_second)

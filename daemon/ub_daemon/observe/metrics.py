@@ -8,7 +8,6 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from ub_daemon import declared
-from ub_daemon.config import LOOPBACK
 from ub_daemon.errors import UserError
 from ub_daemon.module.gain import Report
 from ub_daemon.module.sysfs import Module
@@ -18,14 +17,7 @@ from ub_daemon.observe.snapshot import take_snapshot
 from ub_daemon.observe.tracked import read_all_tracked
 from ub_daemon.output import printable
 
-ADDRESS = LOOPBACK
 _NANOSECOND = 1e-9
-
-# Each file of stats/: the metric's name, its kind and its help.
-STATS: dict[str, tuple[str, type[CounterMetricFamily | GaugeMetricFamily], str]] = {
-    file: (metric, CounterMetricFamily if kind == "counter" else GaugeMetricFamily, meaning)
-    for file, (kind, metric, meaning) in declared.STATS.items()
-}
 
 
 def _by_label(name: str, description: str, label: str, counts: dict[str, int]) -> Metric:
@@ -90,7 +82,8 @@ class _ModuleCollector(Collector):
             return
         seconds = snapshot["transition_ns"] * _NANOSECOND
         yield GaugeMetricFamily("ubypass_transition_seconds", "A ring transition's cost", seconds)
-        for file, (name, family, description) in STATS.items():
+        for file, (kind, name, description) in declared.STATS.items():
+            family = CounterMetricFamily if kind == "counter" else GaugeMetricFamily
             scale = _NANOSECOND if file.endswith("_ns") else 1
             yield family(f"ubypass_{name}", description, snapshot["stats"][file] * scale)
         if gain := snapshot["gain"]:
@@ -103,7 +96,7 @@ class _ModuleCollector(Collector):
 class MetricsServer:
     """Serves from a thread of its own."""
 
-    def __init__(self, module: Module, port: int, address: str = ADDRESS) -> None:
+    def __init__(self, module: Module, port: int, address: str) -> None:
         self.port = port
         self.address = address
         registry = CollectorRegistry()

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ub_daemon import runtime
+from ub_daemon.config import Config
 from ub_daemon.module.gain import Gain
 from ub_daemon.module.sysfs import Module
 from ub_daemon.observe.health import FAILURES
@@ -20,9 +21,9 @@ def take_snapshot(module: Module) -> dict[str, Any]:
         "daemon": pid is not None,
         "daemon_pid": pid,
         **daemon_health(pid),
-        "transition_ns": assumed_transition_ns(module) if loaded else None,
+        "transition_ns": _assumed_transition_ns(module) if loaded else None,
         "stats": stats,
-        "gain": Gain.of(stats).report(),
+        "gain": Gain.of(stats).net_of(stats["daemon_ns"]).report() if loaded else None,
         "exits": module.read_counters("exits") if loaded else {},
         "translator": {"translated": 0, "reused": 0} | counters,
     }
@@ -49,5 +50,10 @@ def warnings(health: dict[str, Any]) -> list[str]:
     return [text for topic, text in health["troubles"].items() if topic not in FAILURES]
 
 
-def assumed_transition_ns(module: Module) -> int:
+def _assumed_transition_ns(module: Module) -> int:
     return module.read_int("transition_ns") or module.read_int("measured_transition_ns")
+
+
+def running_config() -> Config:
+    """The settings that the daemon has in force, or none. Only root may read them."""
+    return Config(runtime.read_json(runtime.STATE_FILE).get("settings", {}))

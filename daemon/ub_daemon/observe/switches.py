@@ -7,35 +7,32 @@ first ask. It lasts until `ubypass stop`.
 import json
 import os
 from contextlib import suppress
-from pathlib import Path
 
 from ub_daemon import runtime
 from ub_daemon.errors import UsageError, UserError
+from ub_daemon.host import procfs
 from ub_daemon.host.units import is_named, service_of
 from ub_daemon.module.sysfs import Module
-from ub_daemon.observe.tracked import Tracked, process_status, read_all_tracked
+from ub_daemon.observe.tracked import Tracked, read_all_tracked
 from ub_daemon.output import printable
 
 FOR_GOOD_MS = (1 << 64) - 1
-_CGROUP_MOUNT = "/sys/fs/cgroup"
-_START_TIME_FIELD = 19  # of /proc/PID/stat, after the name
 
 
 def _process_name(pid: int) -> str:
     """With its start time, since a pid is used again."""
-    fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-    return f"{pid}@{int(fields[_START_TIME_FIELD])}"
+    return f"{pid}@{procfs.process_stat(pid).started}"
 
 
 def target_from(text: str) -> str:
     """The form in which a pid, a unit or a cgroup is kept."""
     text = text.strip()
     if text.isdecimal():
-        return _process_name(int(process_status(int(text))["Tgid"]))
+        return _process_name(procfs.process_of(int(text)))
     if not text:
         raise UsageError("name a pid, a unit or a cgroup")
     if text.startswith("/"):
-        return os.path.normpath(text.removeprefix(_CGROUP_MOUNT) or "/")
+        return os.path.normpath(text.removeprefix(procfs.CGROUP_MOUNT) or "/")
     return text
 
 
@@ -46,7 +43,7 @@ def covers(target: str, pid: int) -> bool:
 
 
 def require_running(target: str) -> None:
-    if not any(covers(target, int(name)) for name in os.listdir("/proc") if name.isdecimal()):
+    if not any(covers(target, pid) for pid in procfs.processes()):
         raise UserError(f"no process is in a unit or cgroup named {printable(target)}")
 
 

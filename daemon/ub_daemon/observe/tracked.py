@@ -1,18 +1,12 @@
 """What the module knows of one process, with its threads' figures added up."""
 
-import os
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-from ub_daemon.errors import UserError
 from ub_daemon.host.policy import Identity, identify
 from ub_daemon.module.gain import Gain
 from ub_daemon.module.sysfs import SITE_STATES_BY_PROGRESS, Module
 
-_SCHED_DEADLINE = 6
-_REALTIME_POLICIES = (os.SCHED_FIFO, os.SCHED_RR, _SCHED_DEADLINE)
 _ASKING = {
     "judge": "the daemon is judging it",
     "translate": "the daemon is translating more",
@@ -167,22 +161,3 @@ def identify_tracked(module: Module, tid: int) -> Identity:
     process = identify(tid)
     tracked = read_tracked(module, process.pid)
     return process._replace(is_watched=bool(tracked and tracked.watched))
-
-
-def process_status(pid: int) -> dict[str, str]:
-    """The fields of /proc/PID/status."""
-    try:
-        text = Path(f"/proc/{pid}/status").read_bytes().decode(errors="surrogateescape")
-    except (FileNotFoundError, ProcessLookupError):
-        raise UserError(f"there is no process {pid}") from None
-    fields = (line.partition(":") for line in text.split("\n"))
-    return {name: value.strip() for name, _, value in fields}
-
-
-def realtime_threads(pid: int) -> list[int]:
-    found = []
-    for tid in map(int, os.listdir(f"/proc/{pid}/task")):
-        with suppress(ProcessLookupError):
-            if os.sched_getscheduler(tid) & ~os.SCHED_RESET_ON_FORK in _REALTIME_POLICIES:
-                found.append(tid)
-    return found

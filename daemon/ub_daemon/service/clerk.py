@@ -17,7 +17,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from queue import Queue
 
-from ub_daemon.host.cpu_time import thread_cpu_ns
+from ub_daemon.host import procfs
 from ub_daemon.module.sysfs import Module, Request
 from ub_daemon.observe.health import Health
 from ub_daemon.service.cache_folder import CacheFolder
@@ -103,7 +103,7 @@ class Clerk:
         with suppress(OSError):  # the process, the worker or the module may have gone
             own, self._own_ns = time.thread_time_ns() - self._own_ns, time.thread_time_ns()
             if pid := self.worker_pid:
-                now = thread_cpu_ns(pid)
+                now = procfs.cpu_ns(pid)
                 own, self._worker_ns = own + now - self._worker_ns, now
             self._module.control(f"bill {request.space} {own}")
 

@@ -2,14 +2,15 @@
 
 import logging
 import os
+import shutil
 import sys
 from contextlib import suppress
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from ub_daemon.output import printable
 
 _SYSLOG_PRIORITIES = {"CRITICAL": 2, "ERROR": 3, "WARNING": 4, "INFO": 6, "DEBUG": 7}
-_LARGEST_FILE = 4 << 20
 
 
 class _Formatter(logging.Formatter):
@@ -30,18 +31,18 @@ class _Formatter(logging.Formatter):
         return "\n".join(prefix + printable(line) for line in lines)
 
 
-class _BoundedFile(logging.FileHandler):
-    """/run is memory. logging.handlers can rotate too, but it is slow to import."""
+def _copy_and_truncate(file: str, old: str) -> None:
+    """The workers write to the same open file, so it is not renamed."""
+    with suppress(OSError):  # a full file system is all the more reason to truncate
+        shutil.copy(file, old)
+    os.truncate(file, 0)
 
-    def emit(self, record: logging.LogRecord) -> None:
-        """Never raises: a full file system costs the line and nothing else."""
-        super().emit(record)
-        with suppress(OSError):
-            if self.stream and os.fstat(self.stream.fileno()).st_size > _LARGEST_FILE:
-                with suppress(OSError):
-                    text = Path(self.baseFilename).read_bytes()
-                    Path(f"{self.baseFilename}.old").write_bytes(text)
-                os.truncate(self.stream.fileno(), 0)
+
+def bounded_file(file: Path, most_bytes: int = 4 << 20) -> logging.Handler:
+    """/run is memory."""
+    handler = RotatingFileHandler(file, maxBytes=most_bytes, backupCount=1, encoding="utf-8")
+    handler.namer, handler.rotator = lambda _: f"{file}.old", _copy_and_truncate
+    return handler
 
 
 def _stderr_is_journal() -> bool:
@@ -51,6 +52,6 @@ def _stderr_is_journal() -> bool:
 
 def start_logging(file: Path | None) -> None:
     """Logs to standard error unless given a file."""
-    handler = _BoundedFile(file, encoding="utf-8") if file else logging.StreamHandler()
+    handler = bounded_file(file) if file else logging.StreamHandler()
     handler.setFormatter(_Formatter(for_journal=not file and _stderr_is_journal()))
     logging.getLogger().addHandler(handler)

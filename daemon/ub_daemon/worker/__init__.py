@@ -1,1 +1,1 @@
-"""The unprivileged process that translates. It imports nothing else of `ub_daemon`."""
+"""The unprivileged process that translates. Of `ub_daemon` it imports only `maps`."""

@@ -2,20 +2,21 @@
 
 import hashlib
 import os
-import re
 from itertools import chain
 
+from ub_daemon.maps import VDSO, Mapping, code_mappings
 from ub_translator.format import ADDRESS_BITS
 from ub_translator.image import Image
 from ub_translator.program import Program, Region
 
 PAGE = 4096
 _BRANCH_REACH = 1 << 31
-# Private, unwritable code from a file or the vDSO. The module checks this again, and more.
-_CODE_MAPPING = re.compile(
-    rb"^(\w+)-(\w+) [r-]-xp (\w+) (\S+ [1-9]\d*|\S+ 0 +\[vdso\]$)",
-    re.MULTILINE,
-)
+
+
+def _may_be_translated(mapping: Mapping) -> bool:
+    """Private, unwritable code from a file or the vDSO. The module checks this again, and more."""
+    is_fixed = mapping.permissions.endswith("-xp") and bool(mapping.inode or mapping.path == VDSO)
+    return is_fixed and not mapping.end >> ADDRESS_BITS
 
 
 def code_layout(maps: bytes) -> dict[Region, list[Region]]:
@@ -24,18 +25,17 @@ def code_layout(maps: bytes) -> dict[Region, list[Region]]:
     Mappings that touch are one segment. Those of one load of a file are one region.
     """
     groups: list[list[Region]] = []
-    last_end, last_offset, last_file = 0, 0, b""
-    for start_text, end_text, offset_text, file in _CODE_MAPPING.findall(maps):
-        start, end, offset = int(start_text, 16), int(end_text, 16), int(offset_text, 16)
-        if end >> ADDRESS_BITS:
-            break
-        if groups and start == last_end and b"[vdso]" not in file + last_file:
+    last = Mapping(0, 0, "", 0, "")
+    for mapping in filter(_may_be_translated, code_mappings(maps)):
+        start, end = mapping.start, mapping.end
+        is_same_load = mapping.inode == last.inode and mapping.offset > last.offset
+        if groups and start == last.end and VDSO not in (mapping.path, last.path):
             groups[-1][-1] = Region(groups[-1][-1].start, end)
-        elif file == last_file and offset > last_offset and start - last_end < _BRANCH_REACH:
+        elif groups and is_same_load and start - last.end < _BRANCH_REACH:
             groups[-1].append(Region(start, end))
         else:
             groups.append([Region(start, end)])
-        last_end, last_offset, last_file = end, offset, file
+        last = mapping
     return {Region(segments[0].start, segments[-1].end): segments for segments in groups}
 
 

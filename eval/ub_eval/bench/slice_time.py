@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from random import Random
 from statistics import median
 
+from ub_daemon.maps import Mapping
 from ub_eval.bench.figure import Figure
 from ub_eval.silicon.machine import VECTOR_BYTES, Machine, State
-from ub_eval.silicon.process import Mapping, RunnerError
+from ub_eval.silicon.process import RunnerError
 from ub_eval.silicon.snapshot import Snapshot
 from ub_translator.format import MAX_DEBT, ExitReason
 from ub_translator.pieces import assemble

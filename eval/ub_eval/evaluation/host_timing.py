@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from ub_daemon.estimate import procfs
+from ub_daemon.host import procfs
 from ub_daemon.host.checks import Host
 from ub_daemon.host.costs import Costs, Timer
 from ub_eval.evaluation.experiments import EXPERIMENTS, Case, Measured, Measurements, Plan, Sampler

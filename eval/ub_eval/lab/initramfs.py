@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import IO
 
-from ub_daemon.cache import cache_folder, locked
+from ub_daemon.cache import GCC, compiled
 from ub_daemon.module.kbuild import build_one_file
 from ub_eval.lab.config import LabConfig
 from ub_eval.lab.kernels import Kernel
@@ -35,7 +35,9 @@ def write_initramfs(kernel: Kernel, config: LabConfig, archive: IO[bytes]) -> st
         for folder in _FOLDERS:
             (root / folder).mkdir(parents=True)
         shutil.copy(find_tool("busybox"), root / "bin/busybox")
-        shutil.copy(_agent(), root / "agent")
+        shutil.copy(
+            compiled("agents/agent", (*GCC, "-static", "-s"), [_HERE / "agent.c"]), root / "agent"
+        )
         shutil.copy(_HERE / "init.sh", root / "init")
         (root / "init").chmod(0o755)
         drivers = _drivers(kernel, config)
@@ -81,15 +83,3 @@ def _drivers(kernel: Kernel, config: LabConfig) -> list[Path]:
     plan = run_tool("modprobe", *where, "--config", "/dev/null", "--show-depends", "--all", *wanted)
     steps = [line.strip().partition(" ") for line in plan.splitlines()]
     return list(dict.fromkeys(Path(path) for action, _, path in steps if action == "insmod"))
-
-
-def _agent() -> Path:
-    source = _HERE / "agent.c"
-    agent = cache_folder("agents") / hashlib.sha256(source.read_bytes()).hexdigest()[:16]
-    with locked(agent):
-        if not agent.exists():
-            partial = agent.with_suffix(".new")
-            flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-static", "-s"]
-            run_tool("gcc", *flags, source, "-o", partial)
-            partial.replace(agent)
-    return agent

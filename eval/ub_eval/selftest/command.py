@@ -12,7 +12,6 @@ from ub_daemon.errors import NOT_IN_ORDER, UsageError, UserError
 from ub_daemon.output import add_json_flag, notice, print_json, table
 from ub_eval.lab import Guest, LabConfig
 from ub_eval.lab.kernels import INSTALLED
-from ub_eval.lab.tools import find_tool
 from ub_eval.selftest import session, suite
 
 _SECONDS = 90
@@ -56,12 +55,7 @@ def _run_in_lab(args: Namespace) -> dict[str, Any]:
     session.build()  # far quicker here than in the guest
     seconds = f"--seconds={args.seconds or 0}"
     notice("testing in a VM, which takes about ten minutes if it is emulated")
-    built = [
-        cache_folder("conformance"),
-        cache_folder("workloads"),
-        suite.FOLDER.parent,
-        Path(find_tool("gcc")),
-    ]
+    built = [cache_folder("conformance"), cache_folder("workloads"), suite.FOLDER.parent]
     with Guest(LabConfig(kernel=args.kernel or INSTALLED, copies=built, start=False)) as guest:
         command = ["ubypass", "selftest", "--json", "--report=/dev/null", seconds, *args.programs]
         result = guest.run(command, timeout=None)

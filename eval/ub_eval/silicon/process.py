@@ -12,12 +12,14 @@ import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from ub_daemon.errors import UserError
+from ub_daemon.host import procfs
+from ub_daemon.maps import Mapping
 from ub_eval.silicon.build import runner_library
 from ub_eval.silicon.layout import Command, Control, Event
 
@@ -29,14 +31,6 @@ _TRAPS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SI
 
 class RunnerError(UserError):
     """The program under the runner crashed, stalled or gave a wrong answer."""
-
-
-class Mapping(NamedTuple):
-    start: int
-    end: int
-    permissions: str
-    offset: int
-    path: str
 
 
 @functools.cache
@@ -103,7 +97,8 @@ class RunnerProcess:
             self._receive()
             self._memory = os.open(f"/proc/{self._child.pid}/mem", os.O_RDWR)
             stack.callback(os.close, self._memory)
-            self._base = min(m.start for m in self.mappings() if m.path == str(runner_library()))
+            own = next(m for m in self.mappings() if m.path == str(runner_library()))
+            self._base = own.start - own.offset
             self._fetch_control()
             self._cleanup = stack.pop_all()
 
@@ -134,12 +129,7 @@ class RunnerProcess:
         self.syscall(_SYS_RT_SIGPROCMASK, signal.SIG_BLOCK, spare, 0, 8)
 
     def mappings(self) -> list[Mapping]:
-        found = []
-        for line in Path(f"/proc/{self.thread}/maps").read_text().splitlines():
-            span, permissions, offset, _, _, *path = line.split(maxsplit=5)
-            start, end = (int(number, 16) for number in span.split("-"))
-            found.append(Mapping(start, end, permissions, int(offset, 16), "".join(path)))
-        return found
+        return procfs.code_mappings(self.thread)
 
     def address(self, symbol: str) -> int:
         """Of one of the runner's own symbols."""

@@ -54,11 +54,7 @@ def _stub(
 
 
 def patch_syscalls(process: RunnerProcess) -> None:
-    libc = next(
-        mapping
-        for mapping in process.mappings()
-        if "x" in mapping.permissions and Path(mapping.path).name.startswith("libc.so")
-    )
+    libc = next(m for m in process.mappings() if Path(m.path).name.startswith("libc.so"))
     size = libc.end - libc.start
     code = process.read(libc.start, size)
     process.syscall(_SYS_MPROTECT, libc.start, size, mmap.PROT_READ | mmap.PROT_WRITE)

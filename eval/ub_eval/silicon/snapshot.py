@@ -9,7 +9,8 @@ from typing import Self
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-from ub_eval.silicon.process import Mapping, RunnerProcess
+from ub_daemon.maps import Mapping
+from ub_eval.silicon.process import RunnerProcess
 from ub_translator.program import Program, Region
 
 

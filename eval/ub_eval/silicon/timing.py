@@ -14,7 +14,7 @@ from functools import cached_property
 from random import Random
 from statistics import fmean, median, quantiles
 
-from ub_daemon.estimate import procfs
+from ub_daemon.host import procfs
 from ub_eval.silicon.layout import Mode
 from ub_eval.silicon.paths import Sample
 from ub_eval.silicon.subjects import Subject

@@ -4,15 +4,16 @@ Any of these raises OSError once the thread has ended.
 """
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
+from ub_daemon import maps
+from ub_daemon.errors import UserError
+
+GONE = (FileNotFoundError, ProcessLookupError)
+CGROUP_MOUNT = "/sys/fs/cgroup"
 TICK_NS = 10**9 // os.sysconf("SC_CLK_TCK")
 _REALTIME_POLICIES = (1, 2, 6)  # FIFO, round robin, deadline
-
-
-def _read(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.read()
 
 
 def _fields(text: bytes) -> dict[str, str]:
@@ -31,20 +32,8 @@ class Stat(NamedTuple):
     is_realtime: bool
 
 
-class Mapping(NamedTuple):
-    start: int
-    end: int
-    permissions: str
-    path: str
-
-    @property
-    def is_translatable(self) -> bool:
-        from_file = self.path.startswith("/") and not self.path.startswith(("/memfd:", "/dev/zero"))
-        return self.permissions == "r-xp" and (from_file or self.path == "[vdso]")
-
-
 def _task(tid: int, name: str) -> bytes:
-    return _read(f"/proc/{tid}/task/{tid}/{name}")
+    return Path(f"/proc/{tid}/task/{tid}/{name}").read_bytes()
 
 
 def _stat(text: bytes) -> Stat:
@@ -68,7 +57,7 @@ def thread_stat(tid: int) -> Stat:
 
 
 def process_stat(pid: int) -> Stat:
-    return _stat(_read(f"/proc/{pid}/stat"))
+    return _stat(Path(f"/proc/{pid}/stat").read_bytes())
 
 
 def cpu_ns(tid: int) -> int:
@@ -88,7 +77,7 @@ def transfers(tid: int) -> int:
 
 def family_transfers(pid: int) -> int:
     """Those of all its threads, and of the children that it has waited for."""
-    return _transfers(_read(f"/proc/{pid}/io"))
+    return _transfers(Path(f"/proc/{pid}/io").read_bytes())
 
 
 def status(tid: int) -> dict[str, str]:
@@ -103,11 +92,23 @@ def children(tid: int) -> list[int]:
     return [int(word) for word in _task(tid, "children").split()]
 
 
-def code_mappings(tid: int) -> list[Mapping]:
-    found = []
-    for line in _task(tid, "maps").decode(errors="replace").split("\n")[:-1]:
-        span, permissions, _, _, _, *path = line.split(maxsplit=5)
-        if "x" in permissions:
-            start, end = (int(number, 16) for number in span.split("-"))
-            found.append(Mapping(start, end, permissions, "".join(path)))
-    return found
+def code_mappings(tid: int) -> list[maps.Mapping]:
+    return maps.code_mappings(_task(tid, "maps"))
+
+
+def cgroups(tid: int) -> dict[str, str]:
+    """Their paths, by controller. That of cgroup v2 has no name."""
+    rows = (line.split(":", 2) for line in os.fsdecode(_task(tid, "cgroup")).split("\n") if line)
+    return {controller: path for _, controller, path in rows}
+
+
+def process_of(tid: int) -> int:
+    """For a number that a user has given, which may be that of any thread."""
+    try:
+        return int(status(tid)["Tgid"])
+    except GONE:
+        raise UserError(f"there is no process {tid}") from None
+
+
+def processes() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdecimal()]
