@@ -7,7 +7,7 @@ import pytest
 
 from ub_daemon.host.replica import RUN_LOOP_INSTRUCTIONS
 from ub_eval.lab import LabConfig
-from ub_eval.measure.loops import run_workload
+from ub_eval.measure.loops import Loop
 from ub_eval.measure.sample import Variant
 from ub_eval.measure.target import lab
 
@@ -71,7 +71,7 @@ def test_the_replica_is_as_long_as_the_modules_run_loop(guest_slot):
     guest_slot.empty()
     with lab(LabConfig(clock="instructions")) as target:
         stock, warm = (
-            run_workload(target, variant, "getppid_loop", operations=100_000).cpu_per_operation
+            Loop("getppid_loop", 100_000).measure(target, variant).cpu_per_operation
             for variant in (Variant.STOCK, Variant.EAGER)
         )
         transition = int(target.read("measured_transition_ns"))

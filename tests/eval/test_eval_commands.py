@@ -7,17 +7,18 @@ import sys
 import pytest
 
 from ub_daemon.cli import main
-from ub_eval.bench.figure import Figure
-from ub_eval.evaluation.command import NAMES
+from ub_eval import experiments
+from ub_eval.commands.evaluate import default_names
+from ub_eval.evaluation.figures import Figure
 from ub_eval.evaluation.results import load
-from ub_eval.measure.names import choose
+from ub_eval.experiments import choose, registry
 from ub_eval.measure.sample import Variant
 
 
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("bench getpid", "no figure is named getpid; choose from getppid"),
+        ("bench getpid", "no figure is named getpid; choose from anycall"),
         ("eval redis apache", "no experiment is named apache"),
         ("eval report", "name one results file"),
         ("eval --server true --port 80", "all of --server, --load and --port"),
@@ -31,6 +32,48 @@ def test_a_mistake_is_named_before_anything_runs(capsys, monkeypatch, tmp_path, 
     assert main(command.split()) == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.rglob("results.json"))
+
+
+def test_the_documented_names_are_all_there():
+    benchmarks = """getppid guarded-getppid filtered-getppid shared-site indirect-calls switch hook
+        redis nginx redis-request redis-hset-request nginx-request deployed prepared choice-loops
+        choice-redis choice-nginx discovery silicon translation slice-time compute hand-back
+        fork-exec sum losing-servers anycall tools fastcall crossvm"""
+    assert set(benchmarks.split()) <= {name for name, each in registry().items() if each.figures}
+    assert " ".join(default_names()).startswith("reads uring disk redis nginx workers packets")
+    assert {"anycall", "deployed", "paths", "ipc"} <= set(default_names())
+
+
+@pytest.fixture
+def add_file(tmp_path, monkeypatch):
+    """Puts a file among the experiments."""
+    monkeypatch.setattr(experiments, "__path__", [*experiments.__path__, str(tmp_path)])
+    registry.cache_clear()
+    yield (tmp_path / "added.py").write_text
+    sys.modules.pop("ub_eval.experiments.added", None)
+    registry.cache_clear()
+
+
+ADDED = """
+from ub_eval.evaluation.experiment import Experiment
+from ub_eval.evaluation.figures import Figure
+EXPERIMENTS = [Experiment("{}", [lambda: [Figure("sum", "count", 1 + 2, at_most=2)]])]
+"""
+
+
+def test_a_new_experiment_is_one_new_file(add_file, capsys, tmp_path):
+    add_file(ADDED.format("added"))
+    assert main(["bench", "added", "--json"]) == 3
+    (figure,) = json.loads(capsys.readouterr().out)["figures"]
+    assert (figure["name"], figure["value"], figure["met"]) == ("added", 3, False)
+    assert main(["eval", "added", "--out", str(tmp_path / "out")]) == 0
+    assert [file.name for file in (tmp_path / "out").iterdir()] == ["added.json"]
+
+
+def test_a_name_cannot_be_taken_twice(add_file):
+    add_file(ADDED.format("redis"))
+    with pytest.raises(ValueError, match="a second experiment named redis"):
+        registry()
 
 
 def test_names_may_repeat_and_take_any_case():
@@ -83,7 +126,7 @@ def test_a_quick_evaluation_covers_every_experiment(guest_slot, tmp_path):
     guest_slot.empty()
     assert main(["eval", "--quick", "--out", str(tmp_path)]) == 0
     results = load(tmp_path / "results.json")
-    assert {row.experiment for row in results.rows} == set(NAMES) - {"paths", "ipc"}
+    assert {row.experiment for row in results.rows} == set(default_names()) - {"paths", "ipc"}
     assert results.path_lengths
     assert results.ipc is not None
     assert {row.pti for row in results.rows} == {True, False}

@@ -4,11 +4,12 @@ import json
 import re
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from ub_daemon.cli import main
-from ub_eval.evaluation import plots, tables
 from ub_eval.evaluation.results import load
+from ub_eval.report import plots, tables
 
 STORED = Path(__file__).with_name("results-format-1.json")
 RUN = ["reads", "uring", "disk", "redis", "nginx"]
@@ -32,6 +33,17 @@ def test_format_1_still_opens(tmp_path, capsys):
     assert "saved = b * T" in printed
     assert "nothing was timed on it" in printed
     assert re.search(r"reads 64 B +\+[\d.]+% \(\+\d+ to \+\d+\) +\+88.3% +\S+ points", printed)
+
+
+def test_format_1_opens_whole(document):
+    def holds(read, stored):
+        if isinstance(stored, dict):
+            return all(holds(read[key], value) for key, value in stored.items())
+        if isinstance(stored, list):
+            return len(read) == len(stored) and all(map(holds, read, stored))
+        return read == stored
+
+    assert holds(msgspec.to_builtins(load(STORED)), document)
 
 
 def test_timings_on_the_host_add_its_column(document, tmp_path, capsys):

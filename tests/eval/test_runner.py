@@ -1,81 +1,142 @@
 """Interleaving, saving and resuming, and the experiments that run on the host."""
 
+import html
+import json
 import os
+import re
 import signal
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from itertools import cycle
 from statistics import median
+from types import SimpleNamespace
 
 import pytest
 
+from ub_daemon.cli import main
 from ub_daemon.errors import UserError
-from ub_eval.evaluation import host_timing, on_host, runner
-from ub_eval.evaluation.experiments import EXPERIMENTS, Case, Measured, Plan
-from ub_eval.evaluation.host_timing import HostPlan
-from ub_eval.evaluation.plots import ipc_plot
+from ub_daemon.host.checks import Host
+from ub_eval.evaluation import comparing, runner
+from ub_eval.evaluation.experiment import Case, Plan
 from ub_eval.evaluation.results import Options, load
-from ub_eval.measure.sample import Variant
+from ub_eval.experiments import comparisons, ipc, paths, registry
+from ub_eval.lab import LabConfig
+from ub_eval.measure.loops import Loop
+from ub_eval.measure.sample import Sample, Variant
 from ub_eval.measure.server import Client
+from ub_eval.report.plots import ipc_plot
 
 OPTIONS = Options(quick=True, kernel="6.1", client=Client(), disk="/var/tmp", own_server=None)
 
 
-def test_each_repeat_starts_with_another_variant(native):
+def test_each_repeat_starts_with_another_variant():
     samplers = [lambda letter=letter: letter for letter in "abc"]
-    assert "".join(Plan(OPTIONS, native, None).interleave(samplers)) == "abcbcacab"
+    assert "".join(comparing.interleave(samplers, 3)) == "abcbcacab"
 
 
-def test_an_interrupted_run_resumes_where_it_stopped(native, monkeypatch, tmp_path):
-    measured, interrupt_at = [], [(True, "b")]
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # z3 leaves it with SA_RESTART
-
-    def measure(plan, cases):
-        for case in cases:
-            step = (plan.target.system.pti, case.label)
-            if step in interrupt_at:
-                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-                threading.Event().wait()  # as a guest would run on until the process ends
-            measured.append(step)
-            yield Measured(plan.interleave([plan.workload(Variant.STOCK, "compute", [1], 9)]), [])
+@pytest.fixture
+def guests(native, monkeypatch):
+    """This machine stands in for each guest, as if under KVM. Gives their configurations."""
+    booted = []
 
     @contextmanager
     def lab(config, translations):
-        native.system = replace(native.system, pti=config.pti)
+        booted.append(config)
+        native.system = replace(native.system, kind="hardware", pti=config.pti)
         yield native
 
-    cases = [Case("", "a"), Case("", "b")]
-    experiment = replace(EXPERIMENTS["reads"], cases=lambda plan: cases, measure=measure)
-    monkeypatch.setitem(EXPERIMENTS, "reads", experiment)
+    monkeypatch.setattr(LabConfig, "uses_kvm", True)
     monkeypatch.setattr(runner, "lab", lab)
-    monkeypatch.setattr(HostPlan, "can_time", lambda self, name: False)
-    monkeypatch.setattr(runner, "_commit", lambda: "one")
     monkeypatch.setattr(native, "read", lambda name: "200")
+    return booted
+
+
+def replace_reads(monkeypatch, **measures):
+    """By one case for each function."""
+    cases = [Case("", label, SimpleNamespace(measure=each)) for label, each in measures.items()]
+    comparison = replace(comparisons()["reads"], cases=lambda plan: cases)
+    monkeypatch.setitem(registry(), "reads", replace(registry()["reads"], comparison=comparison))
+
+
+def test_under_kvm_runs_alternate_and_the_cpu_is_recorded(
+    guests, native, monkeypatch, tmp_path, capsys
+):
+    order = []
+    times = {Variant.STOCK: cycle([110, 130]), Variant.EAGER: cycle([100])}
+
+    def measure(target, variant):
+        order.append(variant[0])
+        return Sample(variant=variant, operations=1, cpu_ns=1, elapsed_ns=next(times[variant]))
+
+    replace_reads(monkeypatch, a=measure)
+    native.system = replace(native.system, mitigations={"meltdown": "Mitigation: <PTI>"})
+    command = ["eval", "reads", "--eager-only", "--pti=on", f"--out={tmp_path}"]
+    assert main(command) == 0
+    assert [(each.clock, each.cpus) for each in guests] == [("wall", min(native.system.cpus, 16))]
+    assert "".join(order) == 5 * "sees"
+
+    stored = json.loads((tmp_path / "results.json").read_text())
+    (guest,), host = (machine["system"] for machine in stored["machines"]), stored["host"]["system"]
+    assert guest["mitigations"] == {"meltdown": "Mitigation: <PTI>"}
+    assert host["mitigations"] == Host().vulnerabilities and host["cpu"] == Host().cpu["model name"]
+    assert re.match(r"cpu family \d+, model \d+, stepping", host["revision"])
+    printed, page = capsys.readouterr().out, (tmp_path / "report.html").read_text()
+    for text in (printed, html.unescape(page)):
+        # Pairs of +10% and +30%: 2.262 standard errors of 10/3.
+        for part in ("gain [hardware]", "+20.0% ± 7.5", "meltdown: Mitigation: <PTI>"):
+            assert part in text
+        assert host["cpu"] in text and host["revision"] in text
+        assert "[projected" not in text
+
+    native.system = replace(native.system, mitigations={"meltdown": "Vulnerable"})
+    assert main(command) == 1
+    assert "other mitigations" in capsys.readouterr().err
+
+
+def test_an_interrupted_run_resumes_where_it_stopped(guests, monkeypatch, tmp_path):
+    measured, interrupt_at = [], [(True, "b")]
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # z3 leaves it with SA_RESTART
+
+    def measure(label, target, variant):
+        step = (target.system.pti, label)
+        if step in interrupt_at:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            threading.Event().wait()  # as a guest would run on until the process ends
+        measured.append(step)
+        return replace(Loop("compute", 9, [1]).measure(target, Variant.STOCK), variant=variant)
+
+    def run(options=OPTIONS):
+        return runner.Runner(path, options, registry()).run(["reads"])
+
+    replace_reads(monkeypatch, a=partial(measure, "a"), b=partial(measure, "b"))
+    monkeypatch.setattr(runner, "_commit", lambda: "one")
     path = tmp_path / "results.json"
 
     with pytest.raises(KeyboardInterrupt):
-        runner.Runner(path, OPTIONS, ["reads"]).run()
+        run()
     (kept,) = load(path).rows
     interrupt_at.clear()
-    results = runner.Runner(path, OPTIONS, ["reads"]).run()
-    assert measured == [(True, "a"), (True, "b"), (False, "a"), (False, "b")]
+    results = run()
+    assert measured == [(pti, label) for pti in (True, False) for label in "ab" for _ in range(9)]
     assert results.rows[0] == kept
     assert load(path) == results
 
     with pytest.raises(UserError, match="other options"):
-        runner.Runner(path, replace(OPTIONS, quick=False), ["reads"]).run()
+        run(replace(OPTIONS, quick=False))
     monkeypatch.setattr(runner, "_commit", lambda: "two")
     with pytest.raises(UserError, match="another commit"):
-        runner.Runner(path, OPTIONS, ["reads"]).run()
+        run()
     assert load(path) == results
 
 
-@pytest.mark.parametrize("name", ["reads", "redis"])
+@pytest.mark.parametrize("name", ["reads", "disk", "anycall", "redis"])
 def test_stock_runs_are_timed_on_the_host(native, monkeypatch, name):
-    monkeypatch.setattr(host_timing, "_REPEATS", 2)
-    plan = HostPlan(OPTIONS, native, None)
-    case = EXPERIMENTS[name].cases(plan)[0]
-    (timing,) = plan.time(name, [case])
+    monkeypatch.setattr(comparing, "REPEATS", 2)
+    plan = Plan(OPTIONS, native)
+    case, *_ = comparisons()[name].cases(plan)
+    (timing,) = comparing.time_stock(plan, name, [case])
     assert (timing.experiment, timing.series, timing.label) == (name, *case[:2])
     assert len(timing.stock_ns) == 2
     assert len(timing.transition_ns) == len(timing.run_loop_ns) == 2
@@ -83,7 +144,7 @@ def test_stock_runs_are_timed_on_the_host(native, monkeypatch, name):
 
 
 def test_nginxs_paths_are_long_only_where_it_parses_and_formats(native):
-    lengths = {name: median(values) for name, values in on_host.path_lengths(native).items()}
+    lengths = {name: median(values) for name, values in paths.path_lengths(native).items()}
     assert min(lengths["recvfrom"], lengths["fstat"]) > 1000
     assert max(lengths["openat"], lengths["setsockopt"], lengths["setsockopt (2)"]) < 1000
 
@@ -103,11 +164,11 @@ def perf(tmp_path, monkeypatch):
 
 def test_no_counters_give_no_points(native, perf):
     perf("<not supported>", "<not supported>")
-    assert on_host.ipc_after_syscall(native) == []
+    assert ipc.ipc_after_syscall(native) == []
 
 
 def test_counters_give_a_line_for_each_syscall(native, perf):
     perf(3_000_000, 2_000_000)
-    points = on_host.ipc_after_syscall(native)
+    points = ipc.ipc_after_syscall(native)
     assert {point.ipc for point in points} == {1.5}
     assert len(ipc_plot(points).axes[0].lines) == 3

@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from ub_daemon.errors import UserError
-from ub_eval.measure.custom import CustomLoad, CustomService
-from ub_eval.measure.deployed import GoServer, Haproxy, PackagedRedis
-from ub_eval.measure.nginx import Nginx, NginxLoad
-from ub_eval.measure.redis import Redis, RedisLoad
+from ub_eval.experiments.deployed import GoServer, Haproxy, PackagedRedis
+from ub_eval.experiments.nginx import Nginx, NginxLoad
+from ub_eval.experiments.own import CustomLoad, CustomService
+from ub_eval.experiments.redis import Redis, RedisLoad
 from ub_eval.measure.sample import Sample, Variant, WrongRun
 from ub_eval.measure.server import Client, free_port, serving
 from ub_eval.measure.target import guest_target

@@ -5,7 +5,9 @@ import subprocess
 import pytest
 
 from ub_daemon.sources import source_folder
-from ub_eval.measure.loops import make_tree, run_workload, veth_prefix
+from ub_eval.experiments.anycall import make_tree
+from ub_eval.experiments.packets import private_network
+from ub_eval.measure.loops import Loop
 from ub_eval.measure.programs import program
 from ub_eval.measure.sample import Variant, WrongRun
 from ub_eval.measure.target import guest_target
@@ -14,7 +16,7 @@ on_one_kernel = pytest.mark.parametrize("guest", ["6.12"], indirect=True)
 
 
 def stock(target, name, *arguments):
-    return run_workload(target, Variant.STOCK, name, arguments, operations=333)
+    return Loop(name, 333, arguments).measure(target, Variant.STOCK)
 
 
 def overwrite(path, offset, data):
@@ -90,13 +92,11 @@ def test_bad_arguments_are_named(command, message):
 @on_one_kernel
 def test_the_peers_count_what_was_sent(guest):
     target = guest_target(guest)
-    data, veth = target.scratch / "data", veth_prefix(target)
+    data, veth = target.scratch / "data", private_network(target)
     try:
-        ring = run_workload(target, Variant.IO_URING, "uring_read", [data, 64, 32], operations=100)
+        ring = Loop("uring_read", 100, [data, 64, 32]).measure(target, Variant.IO_URING)
         arguments = [program("xdp_counter.bpf"), 1472, "sum"]
-        xdp = run_workload(
-            target, Variant.XDP, "xdp_counter", arguments, operations=500, prefix=veth
-        )
+        xdp = Loop("xdp_counter", 500, arguments, veth).measure(target, Variant.XDP)
         assert (ring.syscalls, xdp.syscalls) == (4, 0)
         target.run(f"printf '?' | dd of={data} bs=1 seek=640 conv=notrunc")
         with pytest.raises(WrongRun, match="wrong bytes at offset 640"):
@@ -110,14 +110,8 @@ def test_the_peers_count_what_was_sent(guest):
 @pytest.mark.soak
 def test_the_raw_socket_counter_is_accelerated(guest):
     target = guest_target(guest)
-    sample = run_workload(
-        target,
-        Variant.EAGER,
-        "raw_socket",
-        [128, "sum"],
-        operations=2000,
-        prefix=veth_prefix(target),
-    )
+    loop = Loop("raw_socket", 2000, [128, "sum"], private_network(target))
+    sample = loop.measure(target, Variant.EAGER)
     target.accelerate(True)
     assert sample.syscalls >= 2000
     assert sample.bypassed >= 1800

@@ -3,7 +3,7 @@
 import pytest
 from in_guest import SYSFS, run_watched, shell, stats
 
-from ub_eval.bench.slice_time import QUANTUM, SLICE_NS
+from ub_eval.experiments.slice_time import QUANTUM, SLICE_NS
 from ub_eval.lab import LabConfig
 from ub_eval.measure.target import guest_target, start_ubypass
 from ub_translator.format import MAX_DEBT, MAX_REP_BYTES

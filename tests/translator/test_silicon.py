@@ -12,18 +12,19 @@ import pytest
 from differential import CODE, DATA, assemble, random_state, snapshot_of
 
 from ub_daemon.worker import engine
-from ub_eval.silicon import figures, repeats
+from ub_eval.experiments import silicon_subjects, translation
+from ub_eval.silicon import repeats
 from ub_eval.silicon.layout import Mode
 from ub_eval.silicon.paths import Sample
 from ub_eval.silicon.process import RunnerError
-from ub_eval.silicon.subjects import ROUTINES, SERVERS, SUBJECTS, Subject
+from ub_eval.silicon.subjects import Rig, Subject
 from ub_eval.silicon.timing import Batch, Side, summarise
 from ub_translator.tracing import translate
 
 
-@pytest.mark.parametrize("name", [*SERVERS, *ROUTINES])
+@pytest.mark.parametrize("name", silicon_subjects())
 def test_subject_gives_right_answers_in_the_optimised_image(name):
-    timing = figures.measure_subject(name, rounds=2)
+    timing = repeats.measure_subject(silicon_subjects()[name], rounds=2)
     assert timing.completed_share > 0.95
     assert sum(path.share for path in timing.paths) > 0.95
 
@@ -84,12 +85,24 @@ def test_wrong_result_stops_the_measurement(monkeypatch):
     """The translator is shown `popcnt eax, eax` wherever libc has `tzcnt eax, eax`."""
     # The EVEX routines would then crash, and not give a wrong length.
     monkeypatch.setenv("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-AVX512VL,-AVX512F")
-    with SUBJECTS["strlen"]() as subject:
+    with Rig() as rig:
+        subject = silicon_subjects()["strlen"](rig)
         snapshot = subject.paths.tiers.snapshot
         for mapping, code in snapshot.code.items():
             snapshot.code[mapping] = code.replace(b"\xf3\x0f\xbc\xc0", b"\xf3\x0f\xb8\xc0")
         with pytest.raises(RunnerError, match="ended with status 1"):
             subject.run_batch(Mode.TRANSLATED)
+
+
+@pytest.mark.parametrize(("script", "report"), [("echo bad; exit 1", None), ("echo bad", "good")])
+def test_a_client_that_met_a_wrong_reply_stops_the_measurement(script, report):
+    with Rig() as rig:
+        rig.launch(["true"])
+        rig.good_report = report
+        rig.start_client(["sh", "-c", script])
+        rig._client.wait()
+        with pytest.raises(RunnerError, match="failed: bad"):
+            rig.end_client()
 
 
 def test_image_that_the_verifier_refuses_never_runs(differential, monkeypatch):
@@ -138,12 +151,12 @@ def test_command_writes_figures_and_a_listing(tmp_path):
 def test_command_names_an_unknown_subject():
     result = run_command("memfrob")
     assert result.returncode == 2
-    assert "unknown name memfrob" in result.stderr
+    assert "no subject is named memfrob" in result.stderr
 
 
 @pytest.mark.soak
 def test_translation_figures():
-    translation = figures.measure_translation(repeats=1)
-    assert translation.hot_path.distinct_instructions > 8000
-    scale = translation.hot_path.distinct_instructions / translation.tenth.distinct_instructions
+    hot_path, tenth = translation.measure(repeats=1)
+    assert hot_path.distinct_instructions > 8000
+    scale = hot_path.distinct_instructions / tenth.distinct_instructions
     assert scale == pytest.approx(10, abs=0.5)

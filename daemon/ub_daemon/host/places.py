@@ -3,7 +3,6 @@
 import io
 import os
 import stat
-from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,16 +24,31 @@ class Place(NamedTuple):
         return f"{os.path.basename(self.file)}+{self.offset:#x}" if self.file else hex(self.offset)
 
 
-class Code(ABC):
+_binaries: dict[object, Binary | None] = {}  # processes share most of their files
+
+
+class Code:
     mappings: list[Mapping]
     path: Path  # from which the code is read
 
-    @abstractmethod
     def position(self, mapping: Mapping) -> int:
         """Where in that file the mapping starts."""
+        return mapping.offset
 
-    @abstractmethod
-    def binary(self, mapping: Mapping) -> Binary | None: ...
+    def _load(self, mapping: Mapping) -> Binary:
+        with open(mapping.path, "rb") as stream:
+            return Binary(stream)
+
+    def binary(self, mapping: Mapping) -> Binary | None:
+        key = (mapping.inode, mapping.path)
+        if key not in _binaries:
+            try:
+                _binaries[key] = self._load(mapping)
+            except NotElfError:
+                _binaries[key] = None
+            except OSError:  # the process has gone, but the next one's copy may be readable
+                return None
+        return _binaries[key]
 
     def mapping_at(self, address: int) -> Mapping | None:
         return next((m for m in self.mappings if m.start <= address < m.end), None)
@@ -87,14 +101,8 @@ class FileCode(Code):
             for address, offset, length in self._binary.code
         ]
 
-    def position(self, mapping: Mapping) -> int:
-        return mapping.offset
-
     def binary(self, mapping: Mapping) -> Binary:
         return self._binary
-
-
-_binaries: dict[object, Binary | None] = {}  # processes share most of their files
 
 
 class ProcessCode(Code):
@@ -107,17 +115,6 @@ class ProcessCode(Code):
 
     def position(self, mapping: Mapping) -> int:
         return mapping.start
-
-    def binary(self, mapping: Mapping) -> Binary | None:
-        key = (mapping.inode, mapping.path)
-        if key not in _binaries:
-            try:
-                _binaries[key] = self._load(mapping)
-            except NotElfError:
-                _binaries[key] = None
-            except OSError:  # the process has gone, but the next one's copy may be readable
-                return None
-        return _binaries[key]
 
     def _load(self, mapping: Mapping) -> Binary:
         if mapping.path == VDSO:

@@ -1,1 +1,1 @@
-"""`ubypass eval`: section 6 of the Userspace Bypass paper (OSDI '23), beside its peers."""
+"""What an experiment is, the ways to run one, and what they give."""

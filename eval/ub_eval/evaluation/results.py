@@ -7,7 +7,7 @@ import msgspec
 
 from ub_daemon.errors import UserError
 from ub_daemon.output import printable
-from ub_eval.measure.sample import Sample, Variant
+from ub_eval.measure.sample import Sample, Split, Variant
 from ub_eval.measure.server import Client
 from ub_eval.measure.target import System
 
@@ -70,6 +70,10 @@ class Row:
 
     def profile(self, variant: Variant) -> Sample | None:
         return next((sample for sample in self.profiles if sample.variant is variant), None)
+
+    def split(self, variant: Variant) -> Split | None:
+        profile = self.profile(variant)
+        return Split.of(self.of(variant), profile) if profile else None
 
 
 @dataclass(frozen=True, kw_only=True)

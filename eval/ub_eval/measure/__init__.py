@@ -1,1 +1,1 @@
-"""Runs workloads on a machine and takes samples: what `demo`, `bench` and `eval` share."""
+"""Runs a program or a server on a machine, and takes samples."""

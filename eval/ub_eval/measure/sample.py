@@ -1,7 +1,10 @@
 """One measurement, and the ways a workload can be run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from statistics import fmean
+from typing import NamedTuple
 
 from ub_daemon.errors import UserError
 
@@ -21,6 +24,9 @@ class Variant(StrEnum):
     def group(self) -> str | None:
         """What to write to the sysfs file `watch`; None if ubypass is switched off."""
         return {Variant.AUTOMATIC: "auto", Variant.EAGER: "eager"}.get(self)
+
+
+ACCELERATED = (Variant.AUTOMATIC, Variant.EAGER)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,13 +58,31 @@ class Sample:
         return self.bypassed / self.syscalls if self.syscalls else 0
 
     @property
-    def slices_per_syscall(self) -> float:
-        return (self.slices or 0) / self.syscalls if self.syscalls else 0
+    def slices_note(self) -> str:
+        """A mitigated CPU pays for each slice in ways that the instruction clock does not see."""
+        return f"{(self.slices or 0) / (self.syscalls or 1):.2f} slices a syscall"
 
     def checked(self, what: str) -> "Sample":
         if self.variant is Variant.EAGER and not self.bypassed:
             raise WrongRun(f"{what}: no syscall was bypassed in eager mode; see `ubypass status`")
         return self
+
+
+class Split(NamedTuple):
+    """A server's time per operation."""
+
+    kernel: float
+    translated: float
+    user: float
+
+    @classmethod
+    def of(cls, samples: Sequence[Sample], profile: Sample) -> "Split":
+        """The total is from the plain runs, because profiling adds to the kernel's part."""
+        total = fmean(sample.cpu_per_operation for sample in samples)
+        translated = (profile.translated_ns or 0) / profile.operations
+        # As a share, since the sampler's own interrupts lengthen the run and add samples alike.
+        user = total * (profile.user_ns or 0) / profile.cpu_ns
+        return cls(total - translated - user, translated, user)
 
 
 def parse_figures(text: str) -> dict[str, int]:

@@ -37,6 +37,9 @@ class Client:
         return words("sh", "-c", f'printf "set -e\\n%s" "$1" | {self.prefix} sh', "sh", script)
 
 
+LOCAL = Client()
+
+
 class Served(NamedTuple):
     operations: int
     elapsed_ns: int | None
@@ -57,8 +60,7 @@ class Service(ABC):
 class Load(ABC):
     """One run of a load generator."""
 
-    @abstractmethod
-    def prepare(self, server: "Server") -> None:
+    def prepare(self, server: "Server") -> None:  # noqa: B027
         """Runs before each run, outside the measurement."""
 
     @abstractmethod
@@ -70,6 +72,11 @@ class Load(ABC):
         """Raises WrongRun unless the server answered correctly."""
 
 
+class UnderLoad(NamedTuple):
+    service: Service
+    load: Load
+
+
 @dataclass
 class Server:
     target: Target
@@ -77,8 +84,9 @@ class Server:
     folder: Path
     port: int
     client: Client
-    helpers: list[str] = field(default_factory=list)  # their pids
+    pids: list[str] = field(default_factory=list)  # its own, and those of servers that it needs
     password: str = field(default_factory=secrets.token_hex)  # where the protocol has one
+    is_warm: bool = False
 
     @property
     def _fifo(self) -> Path:
@@ -88,16 +96,19 @@ class Server:
         """Since the server started."""
         return parse_figures(self.target.run(builtin_cat(self._fifo)))
 
-    def start_helper(self, command: str, port: int) -> None:
-        """Another server that this one needs, and that ends with it."""
-        script = (
-            f"{self.target.taking_turns} {command} </dev/null >>{self.folder}/log 2>&1 & echo $!"
-        )
-        self.helpers.append(self.target.run(script).strip())
-        wait = (
-            f"for _ in $(seq {_START_SECONDS * 5}); do {_listening(port)} && exit; sleep 0.2; done"
-        )
-        self.target.run(f"{wait}; false")
+    def start(self, command: str, port: int) -> None:
+        """Returns once the command listens there. It ends with this server."""
+        start = f"{self.target.taking_turns} {command} </dev/null >>{self.folder}/log 2>&1 &"
+        self.pids.append(self.target.run(f"{start} echo $!").strip())
+        script = f"""
+            for _ in $(seq {_START_SECONDS * 5}); do
+                {_listening(port)} && exit
+                [ -p {self._fifo} ] && case $(cat {self._fifo}) in *'running 0'*) break; esac
+                sleep 0.2
+            done
+            echo failed"""
+        if self.target.run(script):
+            raise WrongRun(f"{self.name} did not listen on port {port}:\n{self._log()}")
 
     def requests(self) -> int:
         """That its processes have made of the daemon, once those are answered."""
@@ -148,7 +159,7 @@ class Server:
         self, load: Load, variant: Variant, most_rounds: int = _MOST_WARM_UP_ROUNDS
     ) -> None:
         """Repeats the load until a whole run asks nothing of the daemon, and all is settled."""
-        requests = None
+        requests, self.is_warm = None, True
         for _ in range(most_rounds):
             before = Counter(self.totals())
             self.measure(load, variant)
@@ -185,17 +196,6 @@ class Server:
     def _log(self) -> str:
         return self.target.run(f"tail -n 20 {self.folder}/log").strip()
 
-    def _wait_until_listening(self) -> None:
-        script = f"""
-            for _ in $(seq {_START_SECONDS * 5}); do
-                {_listening(self.port)} && exit
-                case $(cat {self._fifo}) in *'running 0'*) break; esac
-                sleep 0.2
-            done
-            echo failed"""
-        if self.target.run(script):
-            raise WrongRun(f"{self.name} did not listen on port {self.port}:\n{self._log()}")
-
 
 def _listening(port: int) -> str:
     return f"grep -qsE ':{port:04X} 0+:0000 0A ' /proc/net/tcp /proc/net/tcp6"
@@ -214,7 +214,7 @@ def serving(
     target: Target,
     service: Service,
     variant: Variant,
-    client: Client,
+    client: Client = LOCAL,
     port: int | None = None,
     *,
     from_its_start: bool = False,
@@ -229,14 +229,11 @@ def serving(
     server = Server(target, service.name, folder, port or free_port(target), client)
     target.accelerate(from_its_start)
     meter = words(*meter_command(variant.group), "-f", server._fifo)
-    pid = target.run(
-        f"mkfifo {server._fifo}\n"
-        f"{target.taking_turns} {meter} {service.command(server)} </dev/null >{folder}/log 2>&1 &\n"
-        "echo $!"
-    ).strip()
     try:
-        server._wait_until_listening()
+        command = service.command(server)
+        target.run(f"mkfifo {server._fifo}")
+        server.start(f"{meter} {command}", server.port)
         yield server
     finally:
-        pids = words(pid, *server.helpers)
+        pids = words(*server.pids)
         target.tidy(f"kill {pids}; while {_listening(server.port)}; do sleep 0.05; done")

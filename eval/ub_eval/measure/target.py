@@ -8,16 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from ub_daemon import runtime
 from ub_daemon.errors import UserError
+from ub_daemon.module.gain import Kind
 from ub_daemon.module.sysfs import ROOT, Module
 from ub_eval.lab import Guest, LabConfig
 from ub_eval.lab.tools import SYSTEM_PATH
 from ub_eval.measure.sample import WrongRun
 
-Kind = Literal["instructions", "hardware", "emulated"]
 Shell = Callable[[str], subprocess.CompletedProcess[str]]
 
 COMMAND_SECONDS = 900
@@ -28,6 +27,7 @@ GUEST_CACHE = Path("/var/cache/ubypass-lab")
 _READ_THE_WORKERS_FILES = (
     "import ub_daemon.service.clerk, ub_daemon.worker.main as worker; worker.translator_version()"
 )
+_REVISION = ("cpu family", "model", "stepping", "microcode")
 _VULNERABILITIES = "/sys/devices/system/cpu/vulnerabilities"
 
 
@@ -51,6 +51,8 @@ class System:
     cpus: int
     pti: bool
     mitigations: dict[str, str]
+    revision: str = ""  # of the CPU, since a cloud gives one name to many
+    virtual: bool | None = None
 
 
 class Target:
@@ -59,7 +61,8 @@ class Target:
     def __init__(
         self, shell: Shell, *, instruction_clock: bool = False, module: bool = True
     ) -> None:
-        self._shell = shell
+        self._shell, self.has_module = shell, module
+        self.folders: list[Path] = []  # that it has made
         self._accelerating: bool | None = None if module else False
         self.system = self._describe(instruction_clock)
         self.scratch = self.new_folder(Path("/dev/shm"))
@@ -78,8 +81,9 @@ class Target:
 
     def new_folder(self, parent: Path) -> Path:
         """Readable by all, because nginx's workers give up root."""
-        script = f"folder=$(mktemp -d {parent}/ubypass.XXXXXX); chmod 755 $folder; echo $folder"
-        return Path(self.run(script).strip())
+        script = f'folder=$(mktemp -d {words(parent / "ubypass.XXXXXX")}); chmod 755 "$folder"'
+        self.folders.append(Path(self.run(f'{script}; printf %s "$folder"')))
+        return self.folders[-1]
 
     def write_file(self, path: Path, text: str) -> None:
         self.run(f"printf %s {words(text)} >{words(path)}")
@@ -136,6 +140,8 @@ class Target:
             mhz=float(cpu["cpu MHz"]),
             cpus=int(cpus),
             pti="pti" in cpu["flags"].split(),
+            revision=", ".join(f"{key} {cpu[key]}" for key in _REVISION if key in cpu),
+            virtual="hypervisor" in cpu["flags"].split(),
             mitigations=dict(line.split(":", 1) for line in mitigations),
         )
 
@@ -199,7 +205,7 @@ def host(*, module: bool = False) -> Iterator[Target]:
     try:
         yield target
     finally:
-        target.tidy(f"rm -rf {target.scratch}")
+        target.tidy(words("rm", "-rf", *target.folders))
 
 
 @contextmanager

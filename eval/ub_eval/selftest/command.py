@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ub_daemon.arguments import within
 from ub_daemon.cache import cache_folder
 from ub_daemon.errors import NOT_IN_ORDER, UsageError, UserError
 from ub_daemon.output import add_json_flag, notice, print_json, table
@@ -15,6 +16,7 @@ from ub_eval.lab.kernels import INSTALLED
 from ub_eval.selftest import session, suite
 
 _SECONDS = 90
+_REPORT = "ubypass-selftest.json"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,19 +28,9 @@ def configure(parser: ArgumentParser) -> None:
     add("programs", nargs="*", metavar="PROGRAM", help="a topic or a name (default: all)")
     add("--lab", action="store_true", help="run on a copy of this kernel in a VM; needs no root")
     add("--kernel", metavar="NAME", help="with --lab, one of the lab's kernels instead")
-    add(
-        "--seconds",
-        type=float,
-        metavar="N",
-        help=f"start no program after this long; 0 never stops (default: {_SECONDS}; 0 with --lab)",
-    )
-    add(
-        "--report",
-        type=Path,
-        default="ubypass-selftest.json",
-        metavar="FILE",
-        help="default: %(default)s",
-    )
+    limit = f"start no program after this long; 0 never stops (default: {_SECONDS}; 0 with --lab)"
+    add("--seconds", type=float, action=within(0, 10**6), metavar="N", help=limit)
+    add("--report", type=Path, default=_REPORT, metavar="FILE", help="default: %(default)s")
     add_json_flag(parser)
 
 
@@ -89,8 +81,6 @@ def run(args: Namespace) -> int:
     sources = _choose(args.programs)
     if args.kernel and not args.lab:
         raise UsageError("--kernel needs --lab")
-    if not (args.seconds or 0) >= 0:
-        raise UsageError("--seconds takes 0 or more")
     if not args.report.absolute().parent.is_dir():
         raise UserError("the folder for --report does not exist")
     seconds = _SECONDS if args.seconds is None else args.seconds

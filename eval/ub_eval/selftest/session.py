@@ -17,23 +17,22 @@ from ub_daemon.cache import cache_folder
 from ub_daemon.errors import UserError
 from ub_daemon.host.checks import Host, examine
 from ub_daemon.module.sysfs import Module
-from ub_eval.measure.loops import run_workload
+from ub_eval.measure.loops import Loop
 from ub_eval.measure.programs import program
 from ub_eval.measure.sample import Variant
 from ub_eval.measure.target import Target, accelerated_host
 from ub_eval.selftest import suite
 from ub_eval.selftest.trial import Outcome, try_program
 
-LOOPS: dict[str, tuple[str, list[int]]] = {
-    "getppid": ("getppid_loop", []),
-    "a syscall every 100 multiplications": ("compute", [100]),
-    "a syscall every 1,000 multiplications": ("compute", [1000]),
+LOOPS = {
+    "getppid": Loop("getppid_loop", 50_000),
+    "a syscall every 100 multiplications": Loop("compute", 50_000, [100]),
+    "a syscall every 1,000 multiplications": Loop("compute", 50_000, [1000]),
 }
-_OPERATIONS = 50_000
 
 
 def build() -> dict[Path, Path]:
-    for name in (*(workload for workload, _ in LOOPS.values()), "tools/meter"):
+    for name in (*(loop.name for loop in LOOPS.values()), "tools/meter"):
         program(name)
     return suite.build_all()
 
@@ -82,11 +81,8 @@ def _reason_to_leave_out(source: Path, built: dict[Path, Path], host: Host) -> s
     return None if source in built else "it does not build with the compilers here"
 
 
-def _time_loop(target: Target, name: str) -> dict[str, float]:
-    stock, eager = (
-        run_workload(target, variant, *LOOPS[name], operations=_OPERATIONS)
-        for variant in (Variant.STOCK, Variant.EAGER)
-    )
+def _time_loop(target: Target, loop: Loop) -> dict[str, float]:
+    stock, eager = (loop.measure(target, variant) for variant in (Variant.STOCK, Variant.EAGER))
     return {
         "native_ns": round(stock.cpu_per_operation, 1),
         "accelerated_ns": round(eager.cpu_per_operation, 1),
@@ -111,7 +107,7 @@ def run_here(sources: list[Path], seconds: float) -> dict[str, Any]:
                     outcomes[source] = Outcome("not run", detail="out of time")
                 else:
                     outcomes[source] = try_program(module, built[source], scratch)
-            loops = {name: _time_loop(target, name) for name in LOOPS}
+            loops = {name: _time_loop(target, loop) for name, loop in LOOPS.items()}
             return {
                 "ubypass": __version__,
                 "system": asdict(target.system) | {"flags": sorted(host.cpu_flags)},

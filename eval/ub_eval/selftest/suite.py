@@ -37,7 +37,8 @@ def build(source: Path, harness: Path, compile_c: Callable[..., Path]) -> Path:
 
 def build_all() -> dict[Path, Path]:
     """Each source's program, unless this machine lacks its compiler or libraries."""
-    headers, built = list(FOLDER.rglob("*.h")), {}
+    headers = list(FOLDER.rglob("*.h"))
+    built: dict[Path, Path] = {}
 
     def compile_c(source: Path, *arguments: str | Path) -> Path:
         return compiled(f"conformance/{source.stem}", _COMPILER, [source, *arguments], headers)

@@ -1,6 +1,6 @@
 """Runs images in user mode on the host CPU, beside the code that they were made from.
 
-`figures` times real programs (`python -m ub_eval.silicon` prints its results), and `machine` makes
+`repeats` times real programs (`python -m ub_eval.silicon` prints its results), and `machine` makes
 single runs for the differential tests. Both preload the runner, which is the C and assembly here.
 
 The runner differs from the module in what a user process cannot show: a first touch of a page is

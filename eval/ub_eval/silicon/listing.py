@@ -53,7 +53,7 @@ def _lines(snapshot: Snapshot, image: Image, counts: Sequence[float]) -> Iterato
         line = f"{counts[offset]:8.3f} {offset:6x}  {assembly(instruction):46}"
         for ip in origins.get(offset, ()):
             original = Decoder(64, snapshot.read(ip, _LONGEST_INSTRUCTION), ip=ip).decode()
-            line += f" ; {assembly(original):38} {snapshot.describe(ip)}"
+            line += f" ; {assembly(original):38} {snapshot.place(ip)}"
         yield line.rstrip()
 
 

@@ -20,9 +20,7 @@ def jump(source: int, target: int) -> bytes:
 
 def _sections(packed: bytes) -> tuple[bytes, bytes, bytearray]:
     """The entries, the points and the code."""
-    _, _, _, _, code_size, _, entries, points, _, sources, labels, _ = fmt.HEADER.unpack_from(
-        packed
-    )
+    code_size, _, entries, points, _, sources, labels = fmt.HEADER.unpack_from(packed)[4:11]
     points_at = fmt.HEADER.size + entries * fmt.ENTRY.size
     sources_at = points_at + points * fmt.POINT.size
     code_at = sources_at + sources * fmt.SOURCE.size + labels * fmt.LABEL.size
@@ -38,11 +36,9 @@ class Loader:
         self._probe = process.read(process.address("ub_probe"), 4)
         self._used = 0
         self._point_count = 0
-        self.known: set[int] = set()
 
     def clear(self) -> None:
         self._table.clear()
-        self.known.clear()
         control = self._process.control
         self._used = self._point_count = control.fault_count = control.optimised_end = 0
 
@@ -91,7 +87,6 @@ class Loader:
         )
         for ip, entry in fmt.ENTRY.iter_unpack(entries):
             self._table.put(ip, self._arena + offset + entry)
-            self.known.add(ip)
         process.control.fault_count += len(faults) // _FAULT.size
         self._point_count = point_count
         self._used += len(code) + -len(code) % _ALIGNMENT

@@ -3,9 +3,9 @@
 import mmap
 import struct
 from dataclasses import dataclass, field
-from pathlib import Path
 from signal import Signals
 
+from ub_daemon.host.checks import Host
 from ub_eval.lab.tools import find_tool
 from ub_eval.silicon.layout import VECTOR_STATE_SIZE, Command, Cpu, Mode
 from ub_eval.silicon.process import RunnerProcess
@@ -59,7 +59,7 @@ class Machine(RunnerProcess):
         super().__init__([find_tool("true")], LD_BIND_NOW="1")
         self.thread_pointer: int = self.control.fs_base
         self.tiers = Tiers(self)
-        has_avx512 = "avx512f" in Path("/proc/cpuinfo").read_text().split()
+        has_avx512 = "avx512f" in Host().cpu_flags
         self._vector_components = 0xE6 if has_avx512 else 0x6
 
     def map(self, address: int, size: int, protection: int) -> None:

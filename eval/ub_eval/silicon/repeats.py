@@ -4,22 +4,28 @@ Rounds within one process agree better than processes do, since each process has
 and its own profile. So a process is one sample.
 """
 
+import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import exp, log
+from math import exp, expm1, hypot, log, log1p
+from pathlib import Path
 from statistics import fmean, geometric_mean
 
-from ub_eval.evaluation.intervals import interval
-from ub_eval.silicon.timing import Timing
+from ub_daemon.estimate.range import Range
+from ub_eval.silicon.listing import counted_listing
+from ub_eval.silicon.subjects import MakeSubject, Rig
+from ub_eval.silicon.timing import Timing, time_paths
 
 PRECISION = 0.02
+ROUNDS = 21
+SECONDS = 60  # the cap on one subject's repeats
 # Fewer can agree by luck, and the repeats would then stop too early.
 _FEWEST_PROCESSES = 6
 
 
 def _margin(ratios: Sequence[float]) -> float | None:
-    return exp(interval(list(map(log, ratios))).margin) - 1 if len(ratios) > 1 else None
+    return exp(Range.of_mean(list(map(log, ratios))).margin) - 1 if len(ratios) > 1 else None
 
 
 @dataclass(frozen=True)
@@ -95,3 +101,43 @@ def repeat(
             spent[name] += time.monotonic() - started
         waiting = [n for n in waiting if spent[n] < seconds and not Repeated(timings[n]).precise]
     return {name: Repeated(some) for name, some in timings.items()}
+
+
+def measure_subject(make: MakeSubject, rounds: int = ROUNDS, listing: Path | None = None) -> Timing:
+    """Times it on its last stream, in one process. Writes its counted listing to `listing`."""
+    with Rig() as rig:
+        # This thread and the clients that it starts keep off one CPU, if there is another.
+        allowed = os.sched_getaffinity(0)
+        rig.callback(os.sched_setaffinity, 0, allowed)
+        os.sched_setaffinity(0, allowed - {max(allowed)} or allowed)
+        subject = make(rig)
+        os.sched_setaffinity(subject.paths.process.thread, {max(allowed)})
+        subject.train()
+        timing = time_paths(subject, rounds)
+        if listing:
+            listing.write_text(counted_listing(subject))
+        rig.end_client()
+    return timing
+
+
+def measure_subjects(
+    subjects: Mapping[str, MakeSubject],
+    seconds: float = SECONDS,
+    rounds: int = ROUNDS,
+    listings: Path | None = None,
+) -> dict[str, Repeated]:
+    """Each subject's first process writes NAME.txt in `listings`."""
+    unwritten = {name: listings / f"{name}.txt" for name in subjects} if listings else {}
+
+    def measure(name: str) -> Timing:
+        return measure_subject(subjects[name], rounds, unwritten.pop(name, None))
+
+    return repeat(subjects, measure, seconds)
+
+
+def mean_of(subjects: Sequence[Repeated]) -> tuple[float, str]:
+    """The geometric mean of their ratios, and its interval for these very subjects."""
+    margins = [log1p(subject.margin) for subject in subjects if subject.margin is not None]
+    is_known = len(margins) == len(subjects)
+    interval = f"±{expm1(hypot(*margins) / len(margins)):.1%}" if is_known else "no interval"
+    return geometric_mean(subject.ratio for subject in subjects), interval

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from random import Random
-from statistics import fmean, median, quantiles
+from statistics import fmean, median
 
 from ub_daemon.host import procfs
 from ub_eval.silicon.layout import Mode
@@ -52,7 +52,6 @@ class PathTiming:
 class Timing:
     ratio: float
     control: float  # the same for the original against itself
-    ratio_quartiles: tuple[float, float]  # of single rounds
     switched_share: float  # of the paths, those left out since the thread lost its CPU in them
     original_ticks: float  # for the average path
     overhead_ticks: tuple[float, float]  # subtracted from original and from translated paths
@@ -105,21 +104,11 @@ def _means(rounds: Sequence[Round], side: Side) -> dict[Kind, float]:
     return {kind: fmean(s.ticks for s in samples) - overhead for kind, samples in kinds.items()}
 
 
-def _totals(rounds: Sequence[Round], side: Side, shares: dict[Kind, float]) -> tuple[float, float]:
-    """The original's ticks and that side's, for the same mix of paths."""
-    before, after = _means(rounds, Side.ORIGINAL), _means(rounds, side)
-    kinds = before.keys() & after.keys() & shares.keys()
-    return (
-        sum(shares[kind] * before[kind] for kind in kinds),
-        sum(shares[kind] * after[kind] for kind in kinds),
-    )
-
-
-def _path_timings(
-    rounds: Sequence[Round], translated: list[Sample], describe: Callable[[int], str]
-) -> list[PathTiming]:
+def summarise(rounds: Sequence[Round], describe: Callable[[int], str]) -> Timing:
+    translated = [sample for one in rounds for sample in one[Side.TRANSLATED].samples]
+    kinds = _by_kind(translated)
     before, after = _means(rounds, Side.ORIGINAL), _means(rounds, Side.TRANSLATED)
-    timings = [
+    paths = [
         PathTiming(
             start=describe(kind[0]),
             end=describe(kind[1]),
@@ -128,29 +117,23 @@ def _path_timings(
             translated_ticks=after[kind],
             lookups=fmean(sample.lookups for sample in samples),
         )
-        for kind, samples in _by_kind(translated).items()
+        for kind, samples in kinds.items()
         if kind in before and kind in after
     ]
-    return sorted(timings, key=lambda timing: -timing.share * timing.original_ticks)
 
+    def ratio(means: dict[Kind, float]) -> float:
+        """To the original, for the same mix of paths."""
+        counts = {kind: len(kinds[kind]) for kind in kinds.keys() & before.keys() & means.keys()}
+        ours, original = (sum(n * side[k] for k, n in counts.items()) for side in (means, before))
+        return ours / original
 
-def summarise(rounds: Sequence[Round], describe: Callable[[int], str]) -> Timing:
-    translated = [sample for one in rounds for sample in one[Side.TRANSLATED].samples]
-    shares = {kind: len(some) / len(translated) for kind, some in _by_kind(translated).items()}
-
-    def ratio(some: Sequence[Round], side: Side = Side.TRANSLATED) -> float:
-        before, after = _totals(some, side, shares)
-        return after / before
-
-    low, _, high = quantiles([ratio([one]) for one in rounds], method="inclusive")
     batches = [batch for one in rounds for batch in one.values()]
     hand_backs = Counter((s.exit_reason, s.exit_ip) for s in translated if s.handed_back)
     return Timing(
-        ratio=ratio(rounds),
-        control=ratio(rounds, Side.CONTROL),
-        ratio_quartiles=(low, high),
+        ratio=ratio(after),
+        control=ratio(_means(rounds, Side.CONTROL)),
         switched_share=1 - sum(len(b.timed) for b in batches) / sum(len(b.warm) for b in batches),
-        original_ticks=_totals(rounds, Side.TRANSLATED, shares)[0],
+        original_ticks=sum(path.share * path.original_ticks for path in paths),
         overhead_ticks=(_overhead(rounds, Side.ORIGINAL), _overhead(rounds, Side.TRANSLATED)),
         completed_share=1 - hand_backs.total() / len(translated),
         lookups=fmean(sample.lookups for sample in translated),
@@ -159,7 +142,7 @@ def summarise(rounds: Sequence[Round], describe: Callable[[int], str]) -> Timing
             f"{ExitReason(reason).name.lower()} at {describe(ip)}": count
             for (reason, ip), count in hand_backs.most_common()
         },
-        paths=_path_timings(rounds, translated, describe),
+        paths=sorted(paths, key=lambda path: -path.share * path.original_ticks),
     )
 
 
@@ -181,4 +164,4 @@ def time_paths(subject: Subject, round_count: int) -> Timing:
         {side: _run(subject, side) for side in order.sample(list(Side), len(Side))}
         for _ in range(round_count)
     ]
-    return summarise(rounds, subject.paths.tiers.snapshot.describe)
+    return summarise(rounds, lambda ip: str(subject.paths.tiers.snapshot.place(ip)))

@@ -1,1 +1,0 @@
-"""`ubypass bench`: the figures that ubypass is held to, beside their targets."""

@@ -1,0 +1,1 @@
+"""The commands that run experiments. Each has `configure(parser)` and `run(args)`."""
