@@ -164,7 +164,8 @@ class Module:
         ]
 
     def fastcalls(self) -> list[Fastcall]:
-        rows = self._read_report("fastcalls")
+        """None unless the module of fastcalls is loaded."""
+        rows = self._read_report("fastcalls") if (self.reports / "fastcalls").exists() else []
         return [Fastcall(int(r[0]), int(r[1]), r[2], *map(int, r[3:])) for r in rows]
 
     def process_records(self, pid: int) -> list[list[str]]:

@@ -85,7 +85,8 @@ class _ModuleCollector(Collector):
         for file, (kind, name, description) in declared.STATS.items():
             family = CounterMetricFamily if kind == "counter" else GaugeMetricFamily
             scale = _NANOSECOND if file.endswith("_ns") else 1
-            yield family(f"ubypass_{name}", description, snapshot["stats"][file] * scale)
+            count = snapshot["stats"].get(file, 0)  # an extension that is not loaded has no files
+            yield family(f"ubypass_{name}", description, count * scale)
         if gain := snapshot["gain"]:
             yield _saved_ratio(gain)
         yield _by_label("exits", "Hand-backs to user mode", "reason", snapshot["exits"])

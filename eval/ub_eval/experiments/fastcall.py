@@ -62,8 +62,8 @@ def _measure(target: Target) -> Iterator[Figure]:
     """Each call is less the loop around it."""
     kind = target.system.kind
     unit = "" if kind == "instructions" else "ns"
-    was_fast = target.read("fastcall_entry")
     target.run("ubypass start --provider noop --provider copy")
+    was_fast = target.read("fastcall_entry")
     target.write("fastcall_entry", 0)
     try:
         loop = _cost(target, "loop", "noop", Variant.STOCK, _CALLS)

@@ -8,9 +8,8 @@ from pathlib import Path
 from iced_x86 import Code, Decoder, FlowControl, Instruction
 
 from ub_eval.silicon.layout import STUBS_SIZE
-from ub_eval.silicon.loader import jump
+from ub_eval.silicon.loader import Table, jump
 from ub_eval.silicon.process import RunnerError, RunnerProcess
-from ub_eval.silicon.table import Table
 
 _SYS_MPROTECT = 10
 _STUB_SIZE = 64
