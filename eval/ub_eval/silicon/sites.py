@@ -8,9 +8,8 @@ from pathlib import Path
 from iced_x86 import Code, Decoder, FlowControl, Instruction
 
 from ub_eval.silicon.layout import STUBS_SIZE
-from ub_eval.silicon.loader import jump
+from ub_eval.silicon.loader import Table, jump
 from ub_eval.silicon.process import RunnerError, RunnerProcess
-from ub_eval.silicon.table import Table
 
 _SYS_MPROTECT = 10
 _STUB_SIZE = 64
@@ -54,11 +53,7 @@ def _stub(
 
 
 def patch_syscalls(process: RunnerProcess) -> None:
-    libc = next(
-        mapping
-        for mapping in process.mappings()
-        if "x" in mapping.permissions and Path(mapping.path).name.startswith("libc.so")
-    )
+    libc = next(m for m in process.mappings() if Path(m.path).name.startswith("libc.so"))
     size = libc.end - libc.start
     code = process.read(libc.start, size)
     process.syscall(_SYS_MPROTECT, libc.start, size, mmap.PROT_READ | mmap.PROT_WRITE)
