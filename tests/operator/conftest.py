@@ -57,6 +57,20 @@ class Machine:
     def write(self, path, text):
         self.shell(f"cat >{shlex.quote(path)}", input=text)
 
+    def start_systemd(self, units):
+        """The lab's agent is process 1, so root's user manager plays the system's, at its socket."""
+        self.shell(
+            "mkdir -p /run/systemd/system /run/units /sys/fs/cgroup/manager; "
+            f"ln -s /lib/systemd/system/{units} /run/units"
+        )
+        self.spawn("/lib/systemd/systemd-journald")
+        self.spawn(
+            "XDG_RUNTIME_DIR=/run XDG_CACHE_HOME=/var/cache SYSTEMD_UNIT_PATH=/run/units: "
+            "sh -c 'echo $$ >/sys/fs/cgroup/manager/cgroup.procs; exec /lib/systemd/systemd --user'"
+        )
+        self.wait_until("systemctl is-active default.target")
+        self.shell("chmod 777 /run/systemd/notify")  # as the system's is, for units with a User
+
     def _evidence(self):
         records = "; ".join(map(self.record, self._jobs))
         return self.guest.run(f"tail /run/ubypass/daemon.log; {records}").stdout
@@ -74,7 +88,12 @@ def drain(compile_c):
 
 
 @pytest.fixture
-def machine(boot, compile_c, drain):
-    machine = Machine(boot(start=False), compile_c(HERE / "busy.c"), drain)
+def kernel():
+    return "6.1"
+
+
+@pytest.fixture
+def machine(boot, kernel, compile_c, drain):
+    machine = Machine(boot(kernel=kernel, start=False), compile_c(HERE / "busy.c"), drain)
     yield machine
     machine.tidy()

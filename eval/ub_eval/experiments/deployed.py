@@ -4,7 +4,6 @@ The two HTTP servers serve and log as nginx does, so they take its load.
 """
 
 import re
-import tarfile
 import tempfile
 from collections.abc import Iterator
 from contextlib import redirect_stdout
@@ -137,8 +136,7 @@ def _prepared() -> Iterator[Figure]:
             if cli.main(["prepare", f"--cache-directory={cache}", *files]):
                 raise WrongRun("`ubypass prepare` failed")
         for service, load in SERVICES.values():
-            with tarfile.open(Path(folder, "cache.tar"), "w") as archive:
-                archive.add(cache, cache.name, filter=lambda one: one.replace(uid=0, uname="root"))
+            run_tool("tar", "--owner=0", "-cf", Path(folder, "cache.tar"), "-C", folder, cache.name)
             yield from _warm_up(service, load, Path(folder))
 
 
