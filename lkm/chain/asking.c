@@ -83,6 +83,12 @@ static void trace_fallbacks(struct ub_space *space, bool may_sleep)
 	mutex_unlock(&space->lock);
 }
 
+/* Such as a runtime's monitor. Its new code must not cost the others their optimised image. */
+static bool is_minor_thread(const struct ub_thread *thread, const struct ub_trace *trace)
+{
+	return thread->totals.syscalls < READ_ONCE(trace->most_syscalls) / 8;
+}
+
 /* The space's trace is complete. */
 void ub_ask_with_trace(struct ub_chain *chain)
 {
@@ -99,6 +105,7 @@ void ub_ask_with_trace(struct ub_chain *chain)
 		else
 			ask(chain, UB_REQUEST_OPTIMISE, 0);
 	} else if (ub_request_is_open(&space->request) ||
+		   is_minor_thread(thread, &space->trace) ||
 		   !ub_fallbacks_dominate(&thread->fallbacks, thread->totals.syscalls)) {
 		ask(chain, UB_REQUEST_EXTEND, 0);
 	} else {
@@ -115,8 +122,11 @@ void ub_fallback_count(struct ub_chain *chain)
 	struct ub_fallbacks *fallbacks = &thread->fallbacks;
 	struct ub_trace *trace = &chain->space->trace;
 
-	if (!fallbacks->paths)
+	if (!fallbacks->paths) {
 		*fallbacks = (struct ub_fallbacks){ thread->totals.syscalls, ub_task_cpu_ns() };
+		if (thread->totals.syscalls > READ_ONCE(trace->most_syscalls))
+			WRITE_ONCE(trace->most_syscalls, thread->totals.syscalls);
+	}
 	fallbacks->paths++;
 	if (READ_ONCE(trace->ring) || !ub_fallbacks_are_enough(fallbacks, READ_ONCE(trace->remedies)))
 		return;

@@ -28,6 +28,7 @@ struct ub_trace {
 	bool of_fallbacks;
 	unsigned long deadline;
 	unsigned int remedies;
+	u64 most_syscalls;	/* that a thread had made when it fell back; a lost update does no harm */
 	/* It has no ring just now, and a slice has since had something to record. */
 	bool suspended, missed;
 };

@@ -24,7 +24,8 @@ from ub_translator.rules.steps import CALL_FLOWS, INDIRECT_FLOWS, Flow
 MAX_PREDICTIONS = 256
 # An instruction usually takes 0.7 of an image's points. The general layer has the first claim.
 _MAX_INSTRUCTIONS = 64_000
-_MAX_HOT_INSTRUCTIONS = 36_000
+# A hot layer with gaps is soon left, and is worth only its busiest part.
+_MAX_WHOLE_HOT_LAYER, _MAX_PARTIAL_HOT_LAYER = 40_000, 12_000
 # Blocks. A shorter call seldom leaves the hot layer, and a way back costs the place some facts.
 _LONG_CALL = 24
 _MIN_HOT_COUNT = 4
@@ -67,7 +68,7 @@ def optimise(program: Program, profile: Profile, reader: BlockReader | None = No
 def _nodes(flow: "_ObservedFlow", room: int) -> list[Node]:
     general = _general_layer(flow, room)
     room -= sum(len(node.block.rules) for node in general.values())
-    hot = _hot_layer(flow, general, min(room, _MAX_HOT_INSTRUCTIONS))
+    hot = _hot_layer(flow, general, room)
     _lead_back(flow, general, hot)
     # An entry costs its block all facts, so a rare one is left to the general layer.
     busy_starts = [
@@ -186,7 +187,10 @@ def _hot_layer(flow: _ObservedFlow, general: Mapping[int, Node], room: int) -> d
             if count >= _MIN_HOT_COUNT and visit[1] in general
         }
     )
-    nodes = _busiest(counts, {v: flow.blocks[v[1]] for v in counts}, room)
+    blocks = {visit: flow.blocks[visit[1]] for visit in counts}
+    if sum(len(block.rules) for block in blocks.values()) > min(room, _MAX_WHOLE_HOT_LAYER):
+        room = min(room, _MAX_PARTIAL_HOT_LAYER)
+    nodes = _busiest(counts, blocks, room)
 
     observed: defaultdict[Visit, list[tuple[Node, int]]] = defaultdict(list)
     for (source, target), count in flow.edges.most_common():
