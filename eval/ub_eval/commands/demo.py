@@ -4,6 +4,7 @@ import json
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ub_daemon.output import share, table
 from ub_eval.evaluation.figures import LAB
@@ -82,8 +83,10 @@ def _dd(target: Target) -> None:
         target.accelerate(variant is not Variant.STOCK)
         totals = run_whole(target, command, variant.group)
         target.run(f"cmp {source} {copy}; rm {copy}")
-        counts = {name: totals[name] for name in ("cpu_ns", "syscalls", "bypassed")}
-        return Sample(variant=variant, operations=_DD_BLOCKS, **counts)
+        sample = Sample(variant=variant, operations=_DD_BLOCKS, cpu_ns=totals["cpu_ns"])
+        if not variant.group:  # nothing counts stock's syscalls
+            return sample
+        return replace(sample, syscalls=totals["syscalls"], bypassed=totals["bypassed"])
 
     before = copy_once(Variant.STOCK)
     _say("  warming up, while ubypass finds the hot syscalls and translates at low priority...")
