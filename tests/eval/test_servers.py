@@ -76,6 +76,21 @@ def test_a_wrong_page_is_noticed(native):
             server.measure(load, STOCK)
 
 
+def test_a_run_without_a_reply_is_taken_again(native):
+    runs = []
+
+    class StallsOnce(NginxLoad):
+        def script(self, server):
+            runs.append(server)
+            if len(runs) > 1:
+                return super().script(server)
+            return "echo replies 0; echo failed 0"
+
+    with serving(native, Nginx(workers=1), STOCK) as server:
+        assert server.measure(StallsOnce(1000, 0), STOCK).operations > 0
+    assert len(runs) == 2
+
+
 def test_the_load_generators_time_is_not_the_servers(native):
     port = free_port(native)
     spin = f"{sys.executable} -c 'import time\nwhile time.process_time() < 0.5: pass'"

@@ -15,6 +15,7 @@ from ub_eval.measure.sample import WrongRun, parse_figures
 from ub_eval.measure.server import (
     LOCAL,
     Load,
+    NoReplies,
     Served,
     Server,
     Service,
@@ -89,8 +90,10 @@ class NginxLoad(Load):
     def check(self, server: Server, output: str, elapsed_ns: int) -> Served:
         figures = parse_figures(output)
         replies = figures["replies"]
-        if figures["failed"] or not replies:
+        if figures["failed"]:
             raise WrongRun(f"nginx gave {replies} replies, and {figures['failed']} went wrong")
+        if not replies:
+            raise NoReplies("nginx gave no reply")
         # The log also has the requests that were in flight when wrk stopped.
         logged = int(server.target.run(f"wc -l <{server.folder}/access.log"))
         if logged < replies:

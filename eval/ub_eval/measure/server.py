@@ -5,7 +5,7 @@ import secrets
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +38,10 @@ class Client:
 
 
 LOCAL = Client()
+
+
+class NoReplies(WrongRun):
+    """A load that runs for a fixed time has ended before its first reply."""
 
 
 class Served(NamedTuple):
@@ -124,6 +128,13 @@ class Server:
 
     def measure(self, load: Load, variant: Variant, *, profiled: bool = False) -> Sample:
         """A profiled run also splits the server's time, which slows it."""
+        # On a wall clock, an eager server can spend a whole run waiting for translations.
+        for _ in range(_MOST_WARM_UP_ROUNDS):
+            with suppress(NoReplies):
+                return self._measure(load, variant, profiled)
+        return self._measure(load, variant, profiled)
+
+    def _measure(self, load: Load, variant: Variant, profiled: bool) -> Sample:
         target, folder = self.target, self.folder
         target.accelerate(variant.group is not None)
         load.prepare(self)
