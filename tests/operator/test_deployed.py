@@ -10,11 +10,11 @@ from in_guest import process_counts, wait_until
 from ub_eval.experiments.deployed import SERVICES
 from ub_eval.measure.sample import Variant
 from ub_eval.measure.server import serving
-from ub_eval.measure.target import guest_target
+from ub_eval.measure.target import LOAD_GENERATORS, guest_target
 
 pytestmark = [pytest.mark.soak, pytest.mark.parametrize("kernel", ["6.1", "6.12"])]
 
-START = "start --transition-ns 1000000"
+START = " --deny-executable ".join(["start --transition-ns 1000000", "redis-cli", *LOAD_GENERATORS])
 SECONDS = 1500
 REQUESTS = 5000
 
@@ -26,10 +26,10 @@ def machine(machine):
 
 
 def test_redis_under_debians_own_unit(machine):
-    machine.ubypass(START)
     machine.start_systemd("redis-server.service")
     started = machine.guest.run("systemctl start redis-server", timeout=SECONDS)
     assert started.returncode == 0, machine.shell("journalctl; cat /var/log/redis/*")
+    machine.ubypass(START)
     pid = int(machine.shell("systemctl show --value -p MainPID redis-server"))
     assert "Seccomp:\t2" in machine.shell(f"cat /proc/{pid}/status")
     assert "4294967295" not in machine.shell(f"cat /proc/{pid}/uid_map"), "PrivateUsers is off"
