@@ -3,6 +3,8 @@
 
 /* Past this, even a stretch that is like no other has only its new branches kept. */
 #define NEARLY_FULL	(UB_TRACE_SLOTS / 16 * 9)
+/* Hundreds of shorter ones fit, and counting them as their look-alikes would skew the weights. */
+#define LONG_STRETCH	128
 /* New branches this close together stay in one excerpt, which so never outgrows its source. */
 #define LONGEST_GAP	8
 
@@ -90,7 +92,8 @@ static __u32 fold_stretch(struct ub_log *log, __u32 start, __u32 end)
 	keys = keys_of(log->words + start + 1, end - start - 1);
 	if (count_repeat(log, keys.same))
 		return start;
-	if (start >= UB_CROWDED_TRACE && (count_repeat(log, keys.similar) || start >= NEARLY_FULL))
+	if ((start >= UB_CROWDED_TRACE && end - start > LONG_STRETCH &&
+	     count_repeat(log, keys.similar)) || start >= NEARLY_FULL)
 		return keep_excerpts(log, start, end);
 
 	*slot_of(log, keys.same) = (struct ub_known_stretch){ keys.same, start };

@@ -3,7 +3,7 @@
  * Keeps a trace short, so that it can cover thousands of long paths.
  *
  * A trace is a series of stretches: a count of repeats, and then the blocks that ran without a
- * break. A stretch that has been seen before is only counted. Once room is short, so is one that
+ * break. A stretch that has been seen before is only counted. Once room is short, so is a long one that
  * resembles an earlier one, and only its new branches are kept. This file is pure, and is also
  * built in user space.
  */

@@ -64,3 +64,12 @@ def test_many_long_paths_fit_with_their_branches_and_weights(fold, seed):
     for kind in range(1, 5):
         whole = [1 + n for n, path in kept if len(path) == 1500 and path[0] >> 20 == kind]
         assert sum(whole) == 150
+
+
+def test_short_paths_keep_their_true_weights(fold):
+    """Each calls eight of 16 functions, as an interpreter does."""
+    generator, functions = random.Random(1), range(0x6000, 0x7000, 0x100)
+    paths = [[0x5000, *generator.choices(functions, k=8)] for _ in range(3000)]
+    kept = fold(paths)
+    calls = [sum((1 + n) * path.count(function) for n, path in kept) for function in functions]
+    assert max(calls) < 1.2 * min(calls)

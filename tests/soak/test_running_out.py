@@ -41,7 +41,7 @@ def upload(guest, program, pid):
 def images(guest, program):
     with warm_process(guest, program) as hog:
         assert any(upload(guest, program, hog).returncode for _ in range(12))
-        assert "too many" in shell(guest, f"cat {SYSFS}/last_refusal")
+        assert "at its limit" in shell(guest, f"cat {SYSFS}/last_refusal")
         yield
 
 
