@@ -1,5 +1,6 @@
 """`ubypass eval report`, on part of a real quick run in format 1."""
 
+import html
 import json
 import re
 from pathlib import Path
@@ -70,6 +71,15 @@ def test_one_case_gives_one_gain_and_not_a_range():
     first_gain = {row[0]: row[2] for row in rows}
     assert re.fullmatch(r"[-+][\d.]+%", first_gain["nginx"])
     assert re.fullmatch(r"[-+][\d.]+% to [-+][\d.]+%", first_gain["reads"])
+
+
+def test_emulated_times_never_stand_beside_the_papers(document, tmp_path, capsys):
+    for machine in document["machines"]:
+        machine["system"]["kind"] = "emulated"
+    (tmp_path / "results.json").write_text(json.dumps(document))
+    assert main(["eval", "report", str(tmp_path)]) == 0
+    for text in (capsys.readouterr().out, (tmp_path / "report.html").read_text()):
+        assert "gain [emulated]" in text and "the paper's, VM" not in html.unescape(text)
 
 
 def test_stored_text_stays_text(document, tmp_path, capsys):

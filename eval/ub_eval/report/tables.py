@@ -127,7 +127,9 @@ def _span(low: float, high: float) -> str:
 def ranges(results: Results, pti: bool) -> Table:
     kinds = gains(results, pti)
     header = ["workload", "variant", *(f"gain [{kind}]" for kind in kinds)]
-    header += [f"the paper's, {where} [hardware]" for where in ("VM", "physical")]
+    # An emulator's wall time is not to be compared with a CPU's.
+    places = () if "emulated" in kinds else ("VM", "physical")
+    header += [f"the paper's, {where} [hardware]" for where in places]
     body = []
     for (name, series), papers in published.RANGES.items():
         rows = [row for row in results.select(name, pti) if row.series == series]
@@ -138,7 +140,7 @@ def ranges(results: Results, pti: bool) -> Table:
             ]
             ours = [_span(min(values), max(values)) if values else "" for values in means]
             first = variant is variants[0]
-            theirs = [_span(*bounds) if first else "" for bounds in papers[pti]]
+            theirs = [_span(*bounds) if first else "" for bounds in papers[pti] if places]
             body.append([f"{name} {series}".strip() if first else "", variant, *ours, *theirs])
     return Table(pti_label(pti), header, body)
 
