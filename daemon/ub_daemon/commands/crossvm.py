@@ -2,16 +2,17 @@
 
 import errno
 import os
-import pwd
 import re
 import shutil
 import signal
-from argparse import REMAINDER, SUPPRESS, ArgumentParser, Namespace
+from argparse import PARSER, SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 
 from ub_daemon import runtime
+from ub_daemon.arguments import command_of, find_user, within
 from ub_daemon.crossvm import device, wire
 from ub_daemon.errors import UsageError, UserError
+from ub_daemon.host.child import CANNOT_RUN, NOT_FOUND
 from ub_daemon.module import loader
 from ub_daemon.output import add_json_flag, notice, print_json, printable
 
@@ -20,8 +21,6 @@ STAYS_LOCAL = (
     *("/usr/lib/locale", "/usr/lib/x86_64-linux-gnu/gconv", "/proc/self", "/proc/thread-self"),
     *("/dev/tty", "/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd"),
 )
-_LONGEST_TIMEOUT = 10**6
-_NOT_FOUND, _CANNOT_RUN = 127, 126
 _WHY_NOT = {
     errno.EACCES: "it does not allow this VM",
     errno.ETIMEDOUT: "it did not answer in time",
@@ -50,7 +49,11 @@ def configure(parser: ArgumentParser) -> None:
 
     usage = "%(prog)s VM/NAME [--path PREFIX] [--timeout SECONDS] -- COMMAND..."
     add = verbs.add_parser("run", help="run a command against a world", usage=usage).add_argument
-    add("words", nargs=REMAINDER, metavar="...", help="docs/crossvm.md has the options")
+    add("world", metavar="VM/NAME")
+    add("--path", action="append", default=[], metavar="PREFIX", help="send only paths under this")
+    add("--timeout", type=float, action=within(0, 10**6), metavar="SECONDS", help="0 for none")
+    # Unlike REMAINDER, this leaves the options between the world and `--` to be parsed.
+    add("command", nargs=PARSER, metavar="COMMAND")
 
     add = verbs.add_parser("broker", help="on the host: join VMs, until stopped").add_argument
     add("vms", nargs="+", metavar="VM")
@@ -70,10 +73,7 @@ def _serve(args: Namespace) -> int:
 
     if not re.fullmatch(wire.NAME_PATTERN, args.name):
         raise UsageError("a world's name has up to 32 letters, digits, _, . and -")
-    try:
-        user = pwd.getpwuid(int(args.user)) if args.user.isdecimal() else pwd.getpwnam(args.user)
-    except KeyError:
-        raise UserError(f"there is no user {printable(args.user)}") from None
+    user = find_user(args.user)
     if not args.root.is_dir():
         raise UserError(f"{printable(str(args.root))} is not a folder")
     if not args.allow:
@@ -90,22 +90,6 @@ def _list(args: Namespace) -> int:
     for world in [] if args.json else worlds:
         print(world["world"])
     return 0
-
-
-def _run_options(words: list[str]) -> tuple[Namespace, list[str]]:
-    own = words[: words.index("--")] if "--" in words else words
-    parser = ArgumentParser(prog="ubypass crossvm run")
-    parser.add_argument("world", metavar="VM/NAME")
-    parser.add_argument("--path", action="append", default=[], metavar="PREFIX")
-    parser.add_argument("--timeout", type=float, metavar="SECONDS")
-    options, command = parser.parse_args(own), words[len(own) + 1 :]
-    if not command:
-        raise UsageError("name a command after --")
-    if not 0 <= (options.timeout or 0) <= _LONGEST_TIMEOUT:
-        raise UsageError(f"--timeout takes 0 to {_LONGEST_TIMEOUT} seconds")
-    if not all(prefix.startswith("/") for prefix in options.path):
-        raise UsageError("--path takes an absolute path")
-    return options, command
 
 
 def _attach(options: Namespace) -> None:
@@ -128,11 +112,14 @@ def _attach(options: Namespace) -> None:
         raise UserError(f"cannot call {options.world}: {reason}") from None
 
 
-def _run(args: Namespace) -> int:
-    options, command = _run_options(args.words)
+def _run(options: Namespace) -> int:
+    if not (command := command_of(options)):
+        raise UsageError("name a command after --")
+    if not all(prefix.startswith("/") for prefix in options.path):
+        raise UsageError("--path takes an absolute path")
     if not (found := shutil.which(command[0])):
         notice(f"{printable(command[0])}: no such command in this VM")
-        return _NOT_FOUND
+        return NOT_FOUND
     program, folder = os.path.abspath(found), os.getcwd()
     _attach(options)
     # If the folder is the other VM's, it is held from here on, and not just named.
@@ -148,7 +135,7 @@ def _run(args: Namespace) -> int:
         os.execv(program, command)
     except OSError as error:
         notice(f"{printable(command[0])}: {error.strerror}")
-        os._exit(_CANNOT_RUN)
+        os._exit(CANNOT_RUN)
 
 
 def _broker(args: Namespace) -> int:

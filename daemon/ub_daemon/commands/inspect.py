@@ -15,6 +15,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ub_daemon import runtime
+from ub_daemon.arguments import within
 from ub_daemon.errors import NOT_IN_ORDER, UsageError, UserError
 from ub_daemon.host import procfs
 from ub_daemon.host.places import Code, FileCode, ProcessCode
@@ -24,7 +25,6 @@ from ub_daemon.output import add_json_flag, notice, print_json, printable
 from ub_daemon.worker.protocol import Inspection, Listing, Row
 
 _WORKER = [sys.executable, "-P", "-m", "ub_daemon.worker.inspection"]
-_LARGEST_LIMIT = 5000
 _WIDEST_ORIGINAL = 40
 
 
@@ -41,7 +41,8 @@ def configure(parser: ArgumentParser) -> None:
         metavar="PLACE",
         help="FUNCTION, FUNCTION+0xOFFSET or 0xADDRESS (default for a process: its busiest site)",
     )
-    add("--limit", type=int, default=100, metavar="N", help="about N instructions (default: 100)")
+    limit = "about N instructions (default: 100)"
+    add("--limit", type=int, action=within(1, 5000), default=100, metavar="N", help=limit)
     add("--traced", action="store_true", help="include the code that records a trace")
     add("--passes", action="store_true", help="first show the intermediate form after each pass")
     add_json_flag(parser)
@@ -133,8 +134,6 @@ def _lines(code: Code, entry: int, rows: list[Row]) -> Iterator[str]:
 
 
 def run(args: Namespace) -> int:
-    if not 1 <= args.limit <= _LARGEST_LIMIT:
-        raise UsageError(f"--limit takes 1 to {_LARGEST_LIMIT}")
     code, entry = _starting_point(args)
     if code.mapping_at(entry) is None:
         raise UserError(f"{entry:#x} is not in executable code")
