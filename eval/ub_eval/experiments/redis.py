@@ -78,7 +78,9 @@ class RedisLoad(Load):
         if self.command == "GET":
             _expect(server, (["SET", _KEY, self._value], "+OK\r\n"))
         else:
-            _expect(server, (["FLUSHALL"], "+OK\r\n"))
+            # Outside a transaction Redis 8 replies later, and not to a client that has sent EOF.
+            executed = (["EXEC"], "*1\r\n+OK\r\n")
+            _expect(server, (["MULTI"], "+OK\r\n"), (["FLUSHALL"], "+QUEUED\r\n"), executed)
 
     def script(self, server: Server) -> str:
         return words(
