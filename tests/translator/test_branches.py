@@ -36,8 +36,9 @@ CALLS = {
     "skipped frame": "call 1f; syscall; 1: call 2f; hlt; 2: lea rsp, [rsp+8]; ret",
     "return without a call": "lea rax, [rip+1f]; push rax; ret; hlt; 1: syscall",
     "recursion": "mov ecx, 40; call 1f; syscall; 1: dec ecx; jz 2f; call 1b; inc r9; 2: ret",
-    "prefixes": "lea rax, [rip+2f]; bnd call 1f; syscall; 1: notrack jmp rax; 2: rep ret",
-    "thread-local call": ".byte 0x66, 0x66, 0x48; call 1f; syscall; 1: bnd ret",
+    # 0xf2 is bnd, which newer assemblers refuse.
+    "prefixes": "lea rax, [rip+2f]; .byte 0xf2; call 1f; syscall; 1: notrack jmp rax; 2: rep ret",
+    "thread-local call": ".byte 0x66, 0x66, 0x48; call 1f; syscall; 1: .byte 0xf2; ret",
     "into an instruction": "jmp 1f+1; 1: mov eax, 0x050f5850",
 }
 ENDLESS_LOOPS = {
