@@ -1,12 +1,14 @@
 """run the paper's experiments; write results.json, report.html and the plots"""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
+from importlib.util import find_spec
 from ipaddress import IPv4Address
 from pathlib import Path
 
 from ub_daemon.arguments import within
-from ub_daemon.errors import UsageError
+from ub_daemon.errors import UsageError, UserError
 from ub_daemon.module.sysfs import Module
 from ub_daemon.output import printable, table
 from ub_eval.evaluation import results as stored
@@ -117,6 +119,8 @@ def _measure(args: Namespace, folder: Path) -> Results | None:
 
 
 def run(args: Namespace) -> int:
+    if sys.prefix != sys.base_prefix and not find_spec("matplotlib"):
+        raise UserError("this needs matplotlib: run `make setup-eval`, or have pip install it")
     # matplotlib takes a second to import, which `ubypass --help` should not pay.
     from ub_eval.report.page import write_report
 
