@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import re
+import subprocess
 from argparse import Namespace
 
 import pytest
@@ -99,12 +101,12 @@ def test_a_healthy_machine(machine, changes):
             "problem",
             "lacks CONFIG_KPROBES",
         ),
-        ({f"{BUILD}/Module.symvers": None}, "problem", f"apt install linux-headers-{RELEASE}"),
+        ({f"{BUILD}/Module.symvers": None}, "problem", f"the headers of Linux {RELEASE}"),
         ({LOCKDOWN: "none [integrity] confidentiality"}, "problem", "signed"),
         ({LOCKDOWN: "none integrity [confidentiality]"}, "problem", "kprobes"),
         ({"sys/module/module/parameters/sig_enforce": "Y\n"}, "problem", "signed"),
         ({"proc/sys/kernel/modules_disabled": "1\n"}, "problem", "disabled"),
-        ({"proc/sys/kernel/ftrace_enabled": "0\n"}, "problem", "ftrace_enabled=1"),
+        ({"proc/sys/kernel/ftrace_enabled": "0\n"}, "problem", "echo 1 >/proc/sys/kernel/ftrace"),
         ({TRACED: "x64_sys_call (1) R   D\ttramp: x\n\tdirect-->bpf\n"}, "problem", "BPF"),
         ({TRACED: "a (1)\nx64_sys_call (1) R I      M\n"}, "problem", "livepatch"),
     ],
@@ -131,6 +133,53 @@ def test_root_is_never_told_to_be_root(machine, is_root, files, fix):
     (finding,) = complaints(host)
     assert fix in finding.fix
     assert ("root" in finding.fix) != is_root
+
+
+def apt_offering(*packages):
+    stanza = "Package: {}\nVersion: 1\nArchitecture: amd64\nFilename: a.deb\nSize: 1\n\n"
+    return {
+        "etc/apt/sources.list": "deb [trusted=yes] file:/archive ./\n",
+        "var/lib/apt/lists/_archive_._Packages": "".join(map(stanza.format, packages)),
+        "var/lib/dpkg/status": "",
+        "var/cache/apt/archives/partial/.keep": "",
+        "usr/bin/sudo": "",
+    }
+
+
+@pytest.mark.parametrize(
+    ("offered", "commands"),
+    [
+        ([f"linux-headers-{RELEASE}"], [f"sudo apt install linux-headers-{RELEASE}"]),
+        (
+            ["linux-image-amd64", "linux-headers-amd64", f"linux-headers-{RELEASE}-other"],
+            ["sudo apt install linux-image-amd64 linux-headers-amd64"],
+        ),
+        (["linux-headers-amd64"], []),
+        ([], []),
+    ],
+)
+def test_only_headers_that_apt_offers_are_named(machine, offered, commands):
+    host = machine({f"{BUILD}/Module.symvers": None} | apt_offering(*offered))
+    host.is_root = False
+    (finding,) = complaints(host)
+    assert re.findall("`(.*?)`", finding.fix) == commands
+
+
+@pytest.mark.parametrize("has_grub", [True, False])
+def test_the_way_out_of_fred_suits_the_boot_loader(machine, has_grub):
+    grub = {"etc/default/grub": "", "usr/sbin/update-grub": ""} if has_grub else {}
+    (finding,) = complaints(machine(cpu(f"{FLAGS} fred") | grub))
+    assert "fred=off" in finding.fix and "reboot" in finding.fix
+    assert ("update-grub" in finding.fix) == has_grub
+
+
+def test_zen_5_is_not_told_to_flush_at_every_entry_and_gets_a_command_that_exists(machine):
+    host = machine({SRSO: "Mitigation: IBPB on VMEXIT only"})
+    host.is_root = True
+    (finding,) = complaints(host)
+    assert "ibpb" not in finding.fix.lower()
+    command = re.findall("`(.*?)`", finding.fix)[-1]
+    subprocess.run(f"{command} --help", shell=True, env={"PATH": "/none"}, check=True)
 
 
 def test_no_gain_is_promised_where_it_cannot_run(machine, monkeypatch, capsys):

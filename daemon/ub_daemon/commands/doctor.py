@@ -27,16 +27,13 @@ class Outlook(NamedTuple):
     reason: str
 
 
-_NONE_AS_THINGS_ARE = Outlook("unknown", "Mend each problem, then ask again.")
-
-
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = f"The exit status is {NOT_IN_ORDER} if a problem keeps ubypass from running."
     add_json_flag(parser)
 
 
-def _prebuilt_module() -> str | None:
-    if Host().has("sys/kernel/ubypass"):
+def _prebuilt_module(host: Host) -> str | None:
+    if host.has("sys/kernel/ubypass"):
         return "loaded"
     if os.path.isfile(os.environ.get("UBYPASS_MODULE", "")):
         return "named by UBYPASS_MODULE"
@@ -53,17 +50,18 @@ def _check_settings() -> list[Finding]:
     return doubts or [Finding("settings", "ok", detail)]
 
 
-def _check_daemon() -> list[Finding]:
+def _check_daemon(host: Host) -> list[Finding]:
     """Nothing unless ubypass has been started."""
     module, pid = Module(), runtime.daemon_pid()
+    start = f"run {host.as_root('ubypass start')}"
     try:
         runtime.require_current(module)
     except UserError as error:
-        detail, _, fix = str(error).partition(": ")
-        return [Finding("module", "problem", detail, fix)]
+        fix = f"run {host.as_root('ubypass stop')}, and then {start}"
+        return [Finding("module", "problem", str(error).partition(": ")[0], fix)]
     if pid is None:
         if module.loaded and module.read_int("enabled"):
-            return [Finding("daemon", "problem", "it is not running", "ubypass start")]
+            return [Finding("daemon", "problem", "it is not running", start)]
         return []
     health = daemon_health(pid)
     see_log = "see the daemon's log; it carries on by itself once the cause is gone"
@@ -106,22 +104,15 @@ def _lines(findings: list[Finding]) -> Iterator[str]:
 
 def run(args: Namespace) -> int:
     host = Host()
-    findings = [*examine(host, _prebuilt_module()), *_check_settings(), *_check_daemon()]
+    findings = [*examine(host, _prebuilt_module(host)), *_check_settings(), *_check_daemon(host)]
     can_run = all(finding.level != "problem" for finding in findings)
     transition_ns = measure_transition_ns()
     gain, reason = outlook(host, transition_ns, filtered=not is_measurable())
     if not can_run:
-        gain, reason = _NONE_AS_THINGS_ARE
+        gain, reason = "unknown", "Mend each problem, then ask again."
     if args.json:
-        print_json(
-            {
-                "can_run": can_run,
-                "findings": [finding._asdict() for finding in findings],
-                "transition_ns": transition_ns,
-                "gain": gain,
-                "reason": reason,
-            }
-        )
+        found = {"can_run": can_run, "findings": [finding._asdict() for finding in findings]}
+        print_json(found | {"transition_ns": transition_ns, "gain": gain, "reason": reason})
     else:
         print(*_lines(findings), sep="\n")
         print(f"\nubypass {'can run here' if can_run else 'cannot run here as things are'}.")

@@ -1,9 +1,11 @@
-"""What `doctor` asks of a machine. Each check reads files only, under a root that tests choose."""
+"""What `doctor` asks of a machine. The checks change nothing, and read a root that tests choose."""
 
 import gzip
 import os
 import re
+import shlex
 import shutil
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from ub_daemon.declared import MITIGATIONS, Mitigation
 
-TESTED_SERIES = ("6.1", "6.12")
+TESTED_SERIES = ("6.1", "6.12", "7.3")
 _HOOKED_FUNCTION = "x64_sys_call"
 _NEEDED_OPTIONS = (
     "MODULES",
@@ -98,13 +100,38 @@ class Host:
     def is_emulated(self) -> bool:
         return "QEMU TCG" in self.cpu.get("model name", "")
 
+    def as_root(self, command: str) -> str:
+        """The command as this user can type it. A virtual environment's is not on root's PATH."""
+        if sys.prefix != sys.base_prefix:
+            command = re.sub("^ubypass ", lambda _: f"{sys.prefix}/bin/ubypass ", command)
+        if self.is_root:
+            return f"`{command}`"
+        return f"`sudo {command}`" if self.has("usr/bin/sudo") else f"`{command}` as root"
+
+    def installing(self, *packages: str) -> str | None:
+        """None unless this machine's apt has them all on offer."""
+        import subprocess  # slow to import
+
+        query = ["apt-cache", f"-oDir={self.root}", "madison", *packages]
+        listing = subprocess.getoutput(shlex.join(query))
+        if set(re.findall(r"(?m)^ *(\S+) \|.* Packages$", listing)).issuperset(packages):
+            return f"run {self.as_root(' '.join(['apt install', *packages]))}"
+        return None
+
+    def booting_with(self, argument: str) -> str:
+        """Of two values for one name, the kernel takes the last."""
+        if self.has("etc/default/grub") and self.has("usr/sbin/update-grub"):
+            place = "GRUB_CMDLINE_LINUX_DEFAULT in /etc/default/grub"
+            return f"end {place} with {argument}, run {self.as_root('update-grub')} and reboot"
+        return f"end the kernel's command line with {argument} in the boot loader, and reboot"
+
 
 def check_cpu(host: Host) -> Finding:
     model = host.cpu.get("model name", "this CPU")
     if "lm" not in host.cpu_flags:
         return Finding("cpu", "problem", f"{model} is not x86-64", "use an x86-64 machine")
     if missing := sorted(_NEEDED_FLAGS - host.cpu_flags):
-        fix = "use Broadwell, Zen or later; give a virtual machine the host's CPU model"
+        fix = "use Haswell, Zen or later; give a virtual machine the host's CPU model"
         return Finding("cpu", "problem", f"{model} lacks {', '.join(missing).upper()}", fix)
     if host.has_slow_pext:
         detail = f"{model} has a slow pext, which translated code uses on every pointer"
@@ -122,17 +149,23 @@ def check_platform(host: Host) -> Finding:
         fix = "use a guest without SEV or TDX"
         return Finding("platform", "problem", "a confidential guest", fix)
     if "fred" in flags:
-        return Finding("platform", "problem", "the kernel uses FRED", "boot with fred=off")
+        detail = "the kernel enters by FRED, which ubypass does not support"
+        return Finding("platform", "problem", detail, host.booting_with("fred=off"))
     return Finding("platform", "ok", "a virtual machine" if "hypervisor" in flags else "bare metal")
 
 
 def check_mitigations(host: Host) -> Iterator[Finding]:
     for row in host.mitigations.values():
         if row.answer == "refused":
-            yield Finding("defence", "problem", row.meaning, "boot with retbleed=auto")
+            fix = "boot without retbleed=stuff and indirect_target_selection=stuff"
+            yield Finding("defence", "problem", row.meaning, fix)
         elif row.answer == "opt_in":
             accepted = host.text("sys/module/ubypass/parameters/accept_srso") == "Y"
-            fix = "boot with spec_rstack_overflow=ibpb, or `ubypass start --accept-srso`"
+            # spec_rstack_overflow=ibpb would close the gap, at a cost far above any gain.
+            fix = (
+                "leave ubypass off, unless `estimate` shows a gain and you trust every program "
+                f"that it would accelerate; then run {host.as_root('ubypass start --accept-srso')}"
+            )
             yield Finding("defence", "warning" if accepted else "problem", row.meaning, fix)
         else:
             yield Finding("defence", "ok", row.meaning)
@@ -161,12 +194,22 @@ def check_kernel(host: Host) -> Finding:
     return Finding("kernel", "ok", name)
 
 
+def _get_headers(host: Host) -> str:
+    """A container's or a self-built kernel has no package, and an old one's leaves the archive."""
+    if exact := host.installing(f"linux-headers-{host.release}"):
+        return exact
+    flavour = "cloud-amd64" if "-cloud-" in host.release else "amd64"
+    current = host.installing(f"linux-image-{flavour}", f"linux-headers-{flavour}")
+    otherwise = f", or {current} and boot that kernel" if current else ""
+    return f"get the headers of Linux {host.release} from where that kernel came{otherwise}"
+
+
 def check_options(host: Host) -> Finding:
     places = (f"boot/config-{host.release}", f"{host.headers}/.config", "proc/config.gz")
     options = next(filter(None, map(host.text, places)), None)
     if options is None:
-        fix = f"install linux-headers-{host.release}"
-        return Finding("options", "warning", "the kernel's configuration cannot be read", fix)
+        detail = "the kernel's configuration cannot be read"
+        return Finding("options", "warning", detail, _get_headers(host))
     lines = set(options.splitlines())
     if "CONFIG_PREEMPT_RT=y" in lines:
         detail = "this is a PREEMPT_RT kernel, and translated code runs with interrupts off"
@@ -181,11 +224,10 @@ def check_headers(host: Host, prebuilt: str | None) -> Finding:
     if prebuilt:
         return Finding("headers", "ok", f"not needed: the module is {prebuilt}")
     if not host.has(f"{host.headers}/Module.symvers"):
-        fix = f"apt install linux-headers-{host.release}"
-        return Finding("headers", "problem", f"none in /{host.headers}", fix)
+        return Finding("headers", "problem", f"none in /{host.headers}", _get_headers(host))
     if missing := [tool for tool in ("gcc", "make") if not shutil.which(tool)]:
         detail = f"building the module needs {' and '.join(missing)}"
-        return Finding("headers", "problem", detail, "apt install build-essential")
+        return Finding("headers", "problem", detail, host.installing(*missing) or "install that")
     return Finding("headers", "ok", f"in /{host.headers}")
 
 
@@ -193,7 +235,7 @@ def check_lockdown(host: Host, prebuilt: str | None) -> Finding:
     lockdown = host.text("sys/kernel/security/lockdown") or "[none]"
     if "[confidentiality]" in lockdown:
         detail = "the module uses kprobes, and so keeps out of confidentiality lockdown"
-        return Finding("lockdown", "problem", detail, "boot with lockdown=integrity")
+        return Finding("lockdown", "problem", detail, "boot with lockdown=integrity instead")
     if host.has("sys/kernel/ubypass"):
         return Finding("lockdown", "ok", "the kernel has accepted the module")
     if host.text("proc/sys/kernel/modules_disabled") == "1":
@@ -212,12 +254,13 @@ def _see_hooks(host: Host) -> str:
         return "boot a kernel with tracefs; a container may also hide the host's"
     if host.has("sys/kernel/tracing/trace"):
         return "lift the lockdown or the security policy that hides ftrace's enabled_functions"
-    return "mount -t tracefs tracefs /sys/kernel/tracing"
+    return "run `mount -t tracefs tracefs /sys/kernel/tracing`, outside any container"
 
 
 def check_hook(host: Host) -> Finding:
     if host.text("proc/sys/kernel/ftrace_enabled") == "0":
-        return Finding("hook", "problem", "ftrace is off", "sysctl kernel.ftrace_enabled=1")
+        switch_on = host.as_root("sh -c 'echo 1 >/proc/sys/kernel/ftrace_enabled'")
+        return Finding("hook", "problem", "ftrace is off", f"run {switch_on}")
     if host.text("sys/kernel/ubypass/enabled") == "1":
         detail = f"ubypass has hooked {_HOOKED_FUNCTION}; stop it to livepatch that one function"
         return Finding("hook", "ok", detail)
@@ -227,7 +270,7 @@ def check_hook(host: Host) -> Finding:
     # A mere tracer can share the function. I (changes the address) and D (direct call) cannot.
     if re.search(rf"^{_HOOKED_FUNCTION} \(\d+\)[ A-Z]* [ID]\s", f"{traced}\n", re.MULTILINE):
         detail = f"a livepatch or a BPF program has hooked {_HOOKED_FUNCTION}"
-        fix = "find it with `bpftool link` or in /sys/kernel/livepatch, and detach it"
+        fix = "find it in /sys/kernel/livepatch or among the BPF links, and detach it"
         return Finding("hook", "problem", detail, fix)
     return Finding("hook", "ok", f"{_HOOKED_FUNCTION} is free")
 
@@ -236,7 +279,8 @@ def check_yama(host: Host) -> Finding:
     """Opening /proc/PID/mem counts as attaching, which scope 3 refuses even to root."""
     if host.text("proc/sys/kernel/yama/ptrace_scope") == "3":
         detail = "Yama's scope 3 keeps the daemon from reading programs' code"
-        return Finding("ptrace", "problem", detail, "set kernel.yama.ptrace_scope=2 and reboot")
+        fix = "set kernel.yama.ptrace_scope=2 in /etc/sysctl.d, and reboot"
+        return Finding("ptrace", "problem", detail, fix)
     return Finding("ptrace", "ok", "root may read programs' code")
 
 
