@@ -28,7 +28,7 @@ setup(
     package_dir={name: f"{parent}/{name}" for name, parent in PACKAGE_PARENTS.items()},
     package_data={
         "ub_daemon.crossvm": ["*.c", "*.h"],
-        "ub_eval.lab": ["*.c", "init.sh"],
+        "ub_eval.lab": ["*.c", "*.in", "init.sh"],
         "ub_eval.silicon": ["*.c", "*.h", "*.S"],
     },
     cmdclass={"build_py": BuildWithData},

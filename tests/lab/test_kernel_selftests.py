@@ -12,6 +12,7 @@ from in_guest import run_watched
 
 from ub_daemon.cache import cache_folder, locked
 from ub_eval.lab import Guest, GuestFailure, debian
+from ub_eval.lab.kernels import METAPACKAGES
 
 pytestmark = pytest.mark.soak
 
@@ -40,7 +41,7 @@ def built_selftests(series):
     with locked(root):
         if not (root / "built").exists():
             shutil.rmtree(root, ignore_errors=True)
-            debian.unpack([package], root)
+            debian.unpack(METAPACKAGES[series][0], [package], root)
             parts = ["Makefile", "scripts", "tools", "include", "arch/x86", "usr"]
             archive = root / f"usr/src/{package}.tar.xz"
             members = [f"{package}/{part}" for part in parts]

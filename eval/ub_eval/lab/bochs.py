@@ -4,7 +4,8 @@ import os
 import re
 import socket
 import subprocess
-from contextlib import ExitStack, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ub_daemon.errors import UserError
@@ -25,25 +26,7 @@ _KERNEL_ARGUMENTS = (
     "clearcpuid=fsrm,xsaves,xsavec",  # Bochs gets the compact XSAVE layout wrong
     "nokaslr init_on_alloc=0",  # for a quicker boot
 )
-_SETTINGS = """\
-display_library: term
-romimage: file=/usr/share/bochs/BIOS-bochs-latest, options=fastboot
-vgaromimage: file=/usr/share/vgabios/vgabios.bin
-cpu: model={cpu}, count={cpus}, ips=200000000, reset_on_triple_fault=0
-memory: guest={memory}, host={memory}
-clock: sync=none, time0=utc
-ata0-master: type=cdrom, path={disc}, status=inserted
-ata1: enabled=0
-boot: cdrom
-com1: enabled=1, mode=file, dev={console}
-com2: enabled=1, mode=socket-client, dev=127.0.0.1:{port}
-sound: driver=dummy
-speaker: enabled=0
-log: -
-panic: action=fatal
-error: action=ignore
-info: action=ignore
-"""
+_SETTINGS = Path(__file__).with_name("bochsrc.in").read_text()
 
 
 def _cpu_model(config: LabConfig) -> str:
@@ -65,47 +48,17 @@ class Bochs(Emulator):
     boot_seconds = 1800
     upsets_boot = True
 
-    def __init__(self, kernel: Kernel, config: LabConfig, files: list[Path]) -> None:
+    def _start(self, kernel: Kernel, config: LabConfig, files: Sequence[Path], log: str) -> None:
         cpu = _cpu_model(config)
-        self._inherited = []
+        disc, disc_path = self._scratch_file()
+        write_disc(kernel, config, command_line(config, *_KERNEL_ARGUMENTS), files, disc)
         # TCP is the one kind of serial line on which Bochs waits for the reader and loses nothing.
-        with ExitStack() as self._resources, socket.create_server(("127.0.0.1", 0)) as listener:
-            self._console, console_path = self._scratch_file()
-            self._messages, _ = self._scratch_file()
-            disc, disc_path = self._scratch_file()
-            write_disc(kernel, config, command_line(config, *_KERNEL_ARGUMENTS), files, disc)
-            settings = _SETTINGS.format(
-                cpu=cpu,
-                cpus=config.cpu_count,
-                memory=config.memory_mib,
-                disc=disc_path,
-                console=console_path,
-                port=listener.getsockname()[1],
-            )
-            command = [
-                *(find_tool("setpriv"), "--pdeathsig", "KILL", find_tool(_BOCHS), "-q"),
-                *("-f", self._text_file(settings)),
-                *("-rc", self._text_file("continue\nquit\n")),  # Debian's starts in its debugger
-            ]
-            self._process = subprocess.Popen(
-                command,
-                env={"TERM": "vt100"},
-                stdin=subprocess.DEVNULL,
-                stdout=self._messages,
-                stderr=self._messages,
-                pass_fds=self._inherited,
-                start_new_session=True,  # Ctrl-C is for the lab to handle
-            )
-            self._resources.callback(self._process.kill)
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            places = {"disc": disc_path, "console": log, "port": listener.getsockname()[1]}
+            _, settings = self._scratch_file(_SETTINGS.format(cpu=cpu, config=config, **places))
+            _, script = self._scratch_file("continue\nquit\n")  # Debian's starts in its debugger
+            self._spawn([find_tool(_BOCHS), "-q", "-f", settings, "-rc", script], {"TERM": "vt100"})
             self.port = self._resources.enter_context(self._accept(listener))
-            resources = self._resources.pop_all()
-        self._resources = resources
-
-    def _text_file(self, text: str) -> str:
-        file, path = self._scratch_file()
-        file.write(text.encode())
-        file.flush()
-        return path
 
     def _accept(self, listener: socket.socket) -> socket.socket:
         listener.settimeout(1)

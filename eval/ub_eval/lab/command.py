@@ -16,11 +16,14 @@ from ub_daemon.errors import UserError
 from ub_eval.lab.config import LabConfig
 from ub_eval.lab.errors import GuestFailure
 from ub_eval.lab.guest import Guest
+from ub_eval.lab.kernels import INSTALLED, METAPACKAGES
 from ub_eval.lab.peers import Peers, peers
 
 GUEST_FAILURE_STATUS = 125
 _LONGEST_TIMEOUT = 10**7
 _OFFER_SECONDS = 30
+# Options that are fields of LabConfig as they stand, and take its defaults.
+_PLAIN_FIELDS = ("emulator", "cpu", "paging", "clock", "cpus", "memory_mib", "disk_mib")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,67 +33,26 @@ def configure(parser: ArgumentParser) -> None:
         "a crash or a timeout."
     )
     add = parser.add_argument
-    add(
-        "--kernel",
-        help="6.1 (default), 6.12 (default in Bochs), latest, 6.1-cloud, installed, ... or a tree",
-    )
-    add(
-        "--emulator",
-        choices=["qemu", "bochs"],
-        default="qemu",
-        help="Bochs is far slower, but has AVX-512, IBT and VMX (default: qemu)",
-    )
+    kernels = ", ".join([*METAPACKAGES, "6.1-cloud", INSTALLED])
+    add("--kernel", help=f"{kernels}, ... or a built tree (default: 6.1, or 6.12 in Bochs)")
+    add("--emulator", choices=["qemu", "bochs"], help="Bochs is slow, but has AVX-512, IBT and VMX")
     add("--cpu", metavar="MODEL", help="QEMU's Skylake-Server or EPYC, Bochs's tigerlake, ...")
     add("--pti", choices=["on", "off"], default="on", help="page-table isolation (default: on)")
-    add("--paging", type=int, choices=[4, 5], default=4, help="page-table levels (default: 4)")
-    add(
-        "--clock",
-        choices=["wall", "instructions"],
-        default="wall",
-        help="with `instructions`, one guest nanosecond is one instruction (default: wall)",
-    )
+    add("--paging", type=int, choices=[4, 5], help="page-table levels (default: %(default)s)")
+    add("--clock", choices=["wall", "instructions"], help="the second runs 1 ns an instruction")
     add("--cpus", type=int, metavar="N", help="default: 2, or 1 on the instruction clock or Bochs")
-    add(
-        "--memory",
-        type=int,
-        default=LabConfig.memory_mib,
-        metavar="MIB",
-        help="default: %(default)s",
-    )
-    add(
-        "--disk",
-        type=int,
-        nargs="?",
-        const=1024,
-        metavar="MIB",
-        help="add a blank scratch disk, /dev/vda (default size: %(const)s)",
-    )
-    add("--append", action="append", default=[], metavar="ARGS", help="more kernel arguments")
-    add(
-        "--rw",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="keep the guest's writes under DIR (may be repeated)",
-    )
-    add(
-        "--copy",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="one more program, file or folder for Bochs, which gets only some (may be repeated)",
-    )
+    add("--memory", type=int, dest="memory_mib", metavar="MIB", help="default: %(default)s")
+    disk = "add a blank scratch disk, /dev/vda (default size: %(const)s)"
+    add("--disk", type=int, nargs="?", const=1024, dest="disk_mib", metavar="MIB", help=disk)
+    parser.set_defaults(**{name: getattr(LabConfig, name) for name in _PLAIN_FIELDS})
+    add_many = partial(parser.add_argument_group("repeatable").add_argument, action="append")
+    add_many("--append", default=[], metavar="ARGS", help="more kernel arguments")
+    add_many("--rw", type=Path, default=[], metavar="DIR", help="keep the guest's writes under DIR")
+    add_many("--copy", type=Path, default=[], metavar="PATH", help="for a guest that gets copies")
     add("--peer", metavar="SHELL", help="boot a second guest, which runs this in the background")
     add("--no-start", action="store_true", help="do not load the module or start the daemon")
-    add(
-        "--timeout",
-        type=float,
-        default=900,
-        metavar="SECONDS",
-        help="fail if CMD takes longer; 0 for no limit (default: %(default)s)",
-    )
+    limit = "fail if CMD takes longer; 0 for no limit (default: %(default)s)"
+    add("--timeout", type=float, default=900, metavar="SECONDS", help=limit)
     add("command", nargs=REMAINDER, metavar="CMD", help="the command and its arguments")
 
 
@@ -147,18 +109,12 @@ def run(args: Namespace) -> int:
     program = shutil.which(command[0])
     config = LabConfig(
         kernel=args.kernel or ("6.12" if args.emulator == "bochs" else LabConfig.kernel),
-        emulator=args.emulator,
-        cpu=args.cpu,
         pti=args.pti == "on",
-        paging=args.paging,
-        clock=args.clock,
-        cpus=args.cpus,
-        memory_mib=args.memory,
-        disk_mib=args.disk,
         append=" ".join(args.append),
         rw=args.rw,
         copies=[*args.copy, *([Path(program)] if program else [])],
         start=not args.no_start,
+        **{name: getattr(args, name) for name in _PLAIN_FIELDS},
     )
     try:
         with _boot(config, args.peer) as guest:

@@ -9,28 +9,17 @@ from functools import cache
 from pathlib import Path
 
 from ub_daemon.cache import cache_folder, locked
-from ub_daemon.errors import UserError
-from ub_eval.lab.tools import run_tool
+from ub_eval.lab.tools import lacking, run_tool
 
 MIRROR = "http://deb.debian.org/debian"
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-# Read after the host's own settings, so that its proxy holds but not its sources, pins or hooks.
-_SETTINGS = """\
-Dir {{ State "{state}"; State::status "/dev/null"; Cache "{state}"; }};
-Dir::Cache::pkgcache "pkgcache.bin";
-Dir::Etc {{ SourceList "{state}/sources.list"; SourceParts "/dev/null"; }};
-Dir::Etc {{ Preferences "/dev/null"; PreferencesParts "/dev/null"; }};
-APT {{ Default-Release "{preferred}"; Install-Recommends "false"; }};
-APT::Get::AllowUnauthenticated "false";
-Acquire {{ AllowInsecureRepositories "false"; GzipIndexes "false"; Retries "3"; }};
-#clear APT::Update;
-"""
+_SETTINGS = Path(__file__).with_name("apt.conf.in").read_text()
 
 
 @cache
 def _updated_settings(suite: str) -> Path:
     if not _KEYRING.exists():
-        raise UserError(f"the lab needs {_KEYRING}: run `sudo apt install debian-archive-keyring`")
+        raise lacking(_KEYRING, "debian-archive-keyring")
     state, release = cache_folder(f"apt/{suite}"), suite.removesuffix("-backports")
     places = {f"{MIRROR} {release}", f"{MIRROR} {suite}", f"{MIRROR}-security {release}-security"}
     options = f"[arch=amd64 target=Packages signed-by={_KEYRING}]"

@@ -16,21 +16,19 @@ from ub_eval.lab.config import LabConfig
 from ub_eval.lab.environment import package_folders
 from ub_eval.lab.initramfs import write_initramfs
 from ub_eval.lab.kernels import Kernel
-from ub_eval.lab.tools import find_tool, run_tool
+from ub_eval.lab.tools import find_tool, lacking, run_tool
 
 MOST_GIB = 2
-_LOADER = ("/usr/lib/ISOLINUX/isolinux.bin", "/usr/lib/syslinux/modules/bios/ldlinux.c32")
+_LOADER = {
+    "isolinux": Path("/usr/lib/ISOLINUX/isolinux.bin"),
+    "syslinux-common": Path("/usr/lib/syslinux/modules/bios/ldlinux.c32"),
+}
 _EMPTY_FOLDERS = ("dev", "proc", "root", "run", "sys", "var/cache")
 _OPEN_FOLDERS = ("tmp", "var/tmp")
 _SYSTEM_FILES = (
     *("/etc/group", "/etc/ld.so.cache", "/etc/nsswitch.conf", "/etc/os-release", "/etc/passwd"),
-    *(
-        "/usr/lib/locale/C.utf8",
-        "/usr/lib/x86_64-linux-gnu/libseccomp.so.2",
-        "/bin/sh",
-        "/usr/bin/awk",
-        "/usr/bin/python3",
-    ),
+    *("/usr/lib/locale/C.utf8", "/usr/lib/x86_64-linux-gnu/libseccomp.so.2"),
+    *("/bin/sh", "/usr/bin/awk", "/usr/bin/python3"),
 )
 _MORE_PACKAGES = ("busybox-static", "kmod", "mount", "procps")
 
@@ -120,9 +118,9 @@ def _write_skeleton(root: Path) -> None:
 
 
 def _write_loader(boot: Path, kernel: Kernel, config: LabConfig, arguments: str) -> None:
-    for file in map(Path, _LOADER):
+    for package, file in _LOADER.items():
         if not file.exists():
-            raise UserError(f"the lab needs {file}: install isolinux and syslinux-common")
+            raise lacking(file, package)
         (boot / file.name).write_bytes(file.read_bytes())
     (boot / "linux").write_bytes(kernel.image.read_bytes())
     with (boot / "initrd").open("wb") as initramfs:

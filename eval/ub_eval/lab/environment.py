@@ -1,6 +1,5 @@
 """Prepares ubypass on the host for use in the guest, where all work is far slower."""
 
-import compileall
 import os
 import sys
 import sysconfig
@@ -22,11 +21,6 @@ def package_folders() -> Iterator[Path]:
         spec = find_spec(package)
         assert spec and spec.submodule_search_locations
         yield from map(Path, spec.submodule_search_locations)
-
-
-def precompile_python() -> None:
-    for folder in package_folders():
-        compileall.compile_dir(folder, quiet=2)
 
 
 def guest_environment(kernel: Kernel, config: LabConfig) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A booted guest that runs commands."""
 
+import compileall
 import os
 import re
 import select
@@ -10,23 +11,32 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import CalledProcessError, CompletedProcess
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self, TypedDict, Unpack
 
 from ub_eval.lab.bochs import Bochs
 from ub_eval.lab.channel import CHUNK, Channel, Kind, encode_request
 from ub_eval.lab.config import LabConfig
 from ub_eval.lab.emulator import Emulator
-from ub_eval.lab.environment import guest_environment, precompile_python
+from ub_eval.lab.environment import guest_environment, package_folders
 from ub_eval.lab.errors import GuestFailure
 from ub_eval.lab.initramfs import init_settings
 from ub_eval.lab.kernel_log import Record, since_init, tail
 from ub_eval.lab.kernels import find_kernel
 from ub_eval.lab.machine import Machine
+from ub_eval.lab.tools import find_tool
 
 Command = str | Sequence[str | Path]  # a string goes to /bin/sh
+Input = str | bytes
 Sink = Callable[[bytes], object]
 
 COMMAND_SECONDS = 120
+
+
+class Options(TypedDict, total=False):
+    timeout: float | None  # by default, COMMAND_SECONDS
+    env: Mapping[str, str] | None  # adds to the environment
+    cwd: Path | None
+    allow_log: str | None  # matches the kernel messages that the command is meant to cause
 
 
 class Guest:
@@ -38,6 +48,7 @@ class Guest:
 
     def __init__(self, config: LabConfig | None = None) -> None:
         self.config = config or LabConfig()
+        find_tool("busybox")  # before minutes of fetching and building
         self.kernel = find_kernel(self.config.kernel)
         self.env = guest_environment(self.kernel, self.config)
         self.kernel_log: list[Record] = []
@@ -59,7 +70,8 @@ class Guest:
     def boot(self) -> None:
         """Starts afresh, ending the previous VM if there is one."""
         self.kill()
-        precompile_python()
+        for folder in package_folders():  # the guest would be far slower at it
+            compileall.compile_dir(folder, quiet=2)
         self.kernel_log = []
         self._machine = machine = self._start_machine()
         self._channel = Channel(machine.port)
@@ -81,7 +93,7 @@ class Guest:
             started = self.run(["ubypass", "start"], timeout=machine.boot_seconds)
             if started.returncode:
                 output = (started.stdout + started.stderr).strip()
-                self._fail(f"`ubypass start` failed in the guest:\n{output}", self._log_lines())
+                self._fail(f"`ubypass start` failed in the guest:\n{output}")
 
     def _start_machine(self) -> Emulator:
         modules = [Path(self.env["UBYPASS_MODULE"]).parent] if "UBYPASS_MODULE" in self.env else []
@@ -100,15 +112,7 @@ class Guest:
             machine.close()
 
     def run(
-        self,
-        command: Command,
-        *,
-        input: str | bytes = b"",
-        timeout: float | None = COMMAND_SECONDS,
-        check: bool = False,
-        env: Mapping[str, str] | None = None,
-        cwd: Path | None = None,
-        allow_log: str | None = None,
+        self, command: Command, *, input: Input = b"", check: bool = False, **how: Unpack[Options]
     ) -> CompletedProcess[str]:
         """Like subprocess.run with captured text. `os.fsencode` gives back the exact bytes."""
         stdout, stderr = bytearray(), bytearray()
@@ -117,14 +121,7 @@ class Guest:
             stdin.seek(0)
             try:
                 status = self.stream(
-                    command,
-                    stdin=stdin.fileno(),
-                    stdout=stdout.extend,
-                    stderr=stderr.extend,
-                    timeout=timeout,
-                    env=env,
-                    cwd=cwd,
-                    allow_log=allow_log,
+                    command, stdin=stdin.fileno(), stdout=stdout.extend, stderr=stderr.extend, **how
                 )
             except GuestFailure as failure:
                 output = (stdout[-2000:] + stderr[-2000:]).decode(errors="replace")
@@ -138,32 +135,20 @@ class Guest:
         return CompletedProcess(command, status, out, err)
 
     def stream(
-        self,
-        command: Command,
-        *,
-        stdin: int,
-        stdout: Sink,
-        stderr: Sink,
-        timeout: float | None = COMMAND_SECONDS,
-        env: Mapping[str, str] | None = None,
-        cwd: Path | None = None,
-        allow_log: str | None = None,
+        self, command: Command, *, stdin: int, stdout: Sink, stderr: Sink, **how: Unpack[Options]
     ) -> int:
-        """Passes on output as it comes and returns the status, or minus the fatal signal.
-
-        `env` adds to the environment. `allow_log` is a regular expression for kernel messages
-        that this command is meant to cause.
-        """
+        """Passes on output as it comes and returns the status, or minus the fatal signal."""
+        env, cwd = {**self.env, **(how.get("env") or {})}, Path(how.get("cwd") or ".").absolute()
         argv = ["/bin/sh", "-c", command] if isinstance(command, str) else list(map(str, command))
-        request = encode_request(argv, {**self.env, **(env or {})}, Path(cwd or ".").absolute())
+        request = encode_request(argv, env, cwd)
         activity = f"running `{command if isinstance(command, str) else shlex.join(argv)}`"
-        with self._watching(activity, timeout) as deadline:
+        with self._watching(activity, how.get("timeout", COMMAND_SECONDS)) as deadline:
             self._channel.send(Kind.RUN, request)
             status = self._relay(stdin, {Kind.STDOUT: stdout, Kind.STDERR: stderr}, deadline)
 
         trouble = [r for r in self.kernel_log[self._checked_records :] if r.is_trouble]
         self._checked_records = len(self.kernel_log)
-        if allow_log:
+        if allow_log := how.get("allow_log"):
             trouble = [record for record in trouble if not re.search(allow_log, record.text)]
         self._refuse(trouble, activity)
         return status
@@ -221,24 +206,15 @@ class Guest:
 
     def _refuse(self, trouble: Sequence[Record], activity: str) -> None:
         if trouble:
-            self._fail(f"the kernel warned while {activity}: {trouble[0].text}", self._log_lines())
+            self._fail(f"the kernel warned while {activity}: {trouble[0].text}")
 
-    def _log_lines(self) -> list[str]:
-        return [str(record) for record in self.kernel_log]
-
-    def _fail(self, reason: str, log: Sequence[str]) -> NoReturn:
+    def _fail(self, reason: str, console: Sequence[str] | None = None) -> NoReturn:
         self.kill()
+        log = list(map(str, self.kernel_log)) if console is None else console
         raise GuestFailure(f"{reason}\n--- kernel log ---\n{tail(log)}") from None
 
 
-def run(
-    command: Command,
-    config: LabConfig | None = None,
-    *,
-    input: str | bytes = b"",
-    timeout: float | None = COMMAND_SECONDS,
-    check: bool = False,
-) -> CompletedProcess[str]:
-    """Boots a guest for one command."""
+def run(command: Command, config: LabConfig | None = None, **how: Any) -> CompletedProcess[str]:
+    """Boots a guest for one command, and takes the options of `Guest.run`."""
     with Guest(config) as guest:
-        return guest.run(command, input=input, timeout=timeout, check=check)
+        return guest.run(command, **how)

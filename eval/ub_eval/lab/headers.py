@@ -8,12 +8,7 @@ from ub_daemon.cache import cache_folder
 from ub_eval.lab import debian
 
 _BUILD_TOOLS = ("pahole", "libelf1", "libssl3")  # what linux-kbuild depends on
-_WRAPPER = """\
-#!/bin/sh
-here=${{0%/*}}
-libraries=$here/{toolchain}/usr/lib/x86_64-linux-gnu:$here/{toolchain}/lib/x86_64-linux-gnu
-exec "$here/{loader}" --library-path "$libraries" --argv0 "$0" "$here/{name}.elf" "$@"
-"""
+_WRAPPER = Path(__file__).with_name("wrapper.sh.in").read_text()
 
 
 def _wrap_programs(folder: Path, toolchain: Path) -> None:

@@ -20,11 +20,7 @@ from ub_eval.lab.tools import find_tool, run_tool
 
 _HERE = Path(__file__).parent
 STALE_BREAKPOINTS = _HERE / "stale_breakpoints.c"
-_DRIVERS = {
-    "qemu": ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"),
-    "qemu without 9p": ("virtio_pci", "virtio_console", "ata_piix", "sr_mod", "isofs", "overlay"),
-    "bochs": ("ata_piix", "sr_mod", "isofs", "overlay"),
-}
+_DISC_DRIVERS = ("ata_piix", "sr_mod", "isofs")
 _FOLDERS = ("bin", "changes", "dev", "drivers", "host", "proc", "root")
 
 
@@ -77,8 +73,10 @@ def _drivers(kernel: Kernel, config: LabConfig) -> list[Path]:
     """The module files to load, each after those it needs."""
     if kernel.root is None:
         return []
-    kind = "qemu without 9p" if config.emulator == "qemu" and not kernel.has_9p else config.emulator
-    wanted = [*_DRIVERS[kind], *(["virtio_blk"] if config.disk_mib else [])]
+    is_qemu = config.emulator == "qemu"
+    wanted = ["virtio_pci", "virtio_console"] if is_qemu else []
+    wanted += ["9pnet_virtio", "9p"] if is_qemu and kernel.has_9p else _DISC_DRIVERS
+    wanted += ["overlay", *(["virtio_blk"] if config.disk_mib else [])]
     where = ["--dirname", str(kernel.root), "--set-version", kernel.release]
     plan = run_tool("modprobe", *where, "--config", "/dev/null", "--show-depends", "--all", *wanted)
     steps = [line.strip().partition(" ") for line in plan.splitlines()]

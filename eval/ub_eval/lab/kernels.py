@@ -16,10 +16,10 @@ METAPACKAGES = {
     "6.12": ("bookworm", "linux-image-6.12-amd64"),
     "latest": ("trixie-backports", "linux-image-amd64"),
 }
-FLAVOURS = {
-    f"{series}-{flavour}": (suite, package.replace("-amd64", f"-{flavour}-amd64"))
+_DEBIAN_KERNELS = {
+    f"{series}{flavour}": (suite, package.replace("-amd64", f"{flavour}-amd64"))
     for series, (suite, package) in METAPACKAGES.items()
-    for flavour in ("cloud", "rt")
+    for flavour in ("", "-cloud", "-rt")
 }
 INSTALLED = "installed"  # the one that this machine runs
 
@@ -41,9 +41,11 @@ def find_kernel(name: str | Path) -> Kernel:
     """Takes a Debian series, which is fetched on first use, or the path of a built tree."""
     if name == INSTALLED:
         return installed_kernel()
-    if str(name) in METAPACKAGES | FLAVOURS:
-        return _debian_kernel(str(name))
-    return _built_kernel(Path(name))
+    if str(name) not in _DEBIAN_KERNELS:
+        return _built_kernel(Path(name))
+    root = cache_folder("kernels") / name
+    release = debian.fetch_once(root, lambda: _fetch(*_DEBIAN_KERNELS[str(name)], root))
+    return Kernel(release, root / f"boot/vmlinuz-{release}", headers_folder(root, release), root)
 
 
 def installed_kernel(root: Path = Path("/"), release: str = os.uname().release) -> Kernel:
@@ -61,16 +63,10 @@ def _built_kernel(tree: Path) -> Kernel:
     release = tree / "include/config/kernel.release"
     if not (image.is_file() and release.is_file()):
         raise UserError(
-            f"unknown kernel {tree}: choose {', '.join([*METAPACKAGES, *FLAVOURS, INSTALLED])} "
+            f"unknown kernel {tree}: choose {', '.join([*_DEBIAN_KERNELS, INSTALLED])} "
             "or a built kernel tree that holds arch/x86/boot/bzImage"
         )
     return Kernel(release.read_text().strip(), image.resolve(), tree.resolve(), None)
-
-
-def _debian_kernel(name: str) -> Kernel:
-    root = cache_folder("kernels") / name
-    release = debian.fetch_once(root, lambda: _fetch(*(METAPACKAGES | FLAVOURS)[name], root))
-    return Kernel(release, root / f"boot/vmlinuz-{release}", headers_folder(root, release), root)
 
 
 def _fetch(suite: str, metapackage: str, root: Path) -> str:

@@ -50,13 +50,10 @@ def _share_options(tag: str, folder: Path, *, readonly: bool) -> list[str]:
 
 
 class Machine(Emulator):
-    def __init__(self, kernel: Kernel, config: LabConfig, files: Sequence[Path] = ()) -> None:
-        self._inherited = []
-        with ExitStack() as self._resources, ExitStack() as qemu_ends:
+    def _start(self, kernel: Kernel, config: LabConfig, files: Sequence[Path], log: str) -> None:
+        with ExitStack() as qemu_ends:
             self.port, guest_port = self._socket_pair(qemu_ends)
             self._monitor, guest_monitor = self._socket_pair(qemu_ends)
-            self._console, console_path = self._scratch_file()
-            self._messages, _ = self._scratch_file()
             initramfs, initramfs_path = self._scratch_file()
             digest = write_initramfs(kernel, config, initramfs)
             qemu = find_tool(_QEMU)
@@ -65,11 +62,10 @@ class Machine(Emulator):
                 arguments += " lab_disc=/dev/sr0"
 
             command = [
-                *(find_tool("setpriv"), "--pdeathsig", "KILL", qemu),
-                *("-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"),
+                *(qemu, "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"),
                 *_cpu_options(config),
                 *("-kernel", str(kernel.image), "-initrd", initramfs_path),
-                *("-append", arguments, "-serial", f"file:{console_path}"),
+                *("-append", arguments, "-serial", f"file:{log}"),
                 *("-chardev", f"socket,id=monitor,fd={guest_monitor}", "-mon", "monitor"),
                 *("-chardev", f"socket,id=agent,fd={guest_port}"),
                 *("-device", f"virtio-serial-pci,max_ports={3 if config.link else 2}"),
@@ -96,17 +92,7 @@ class Machine(Emulator):
                 self._snapshot = snapshot_path(config, digest + arguments, *shaped_by)
             incoming = self._incoming_options(qemu_ends)
             self.resumed = bool(incoming)
-
-            self._process = subprocess.Popen(
-                command + incoming,
-                stdin=subprocess.DEVNULL,
-                stdout=self._messages,
-                stderr=self._messages,
-                pass_fds=self._inherited,
-                start_new_session=True,  # Ctrl-C is for the lab to handle
-            )
-            resources = self._resources.pop_all()
-        self._resources = resources
+            self._spawn(command + incoming)
 
     def _file_options(self, kernel: Kernel, config: LabConfig, files: Sequence[Path]) -> list[str]:
         if kernel.has_9p:
@@ -119,8 +105,6 @@ class Machine(Emulator):
         disc, path = self._scratch_file()
         write_disc(kernel, config, "", files, disc)
         return ["-drive", f"file={path},format=raw,media=cdrom"]
-
-    qemu_messages = Emulator.messages
 
     def _socket_pair(self, qemu_ends: ExitStack) -> tuple[socket.socket, int]:
         ours, theirs = socket.socketpair()
