@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from ub_daemon import __version__
+from ub_daemon.module.kbuild import build_module
 from ub_eval.lab.kernels import find_kernel
 
 TOP = Path(__file__).parents[2]
@@ -109,14 +110,21 @@ def test_start_builds_the_module_or_finds_it_built(machine, cache):
 
 
 @pytest.fixture(scope="module")
-def package(scratch):
-    return Path(run(sys.executable, TOP / "packaging/build_deb.py", scratch).strip())
+def packages(scratch):
+    return run(TOP / "packaging/build", sys.executable, scratch).split()
 
 
 @pytest.fixture(scope="module")
-def unpacked(package, scratch):
-    run("dpkg-deb", "--extract", package, scratch / "unpacked")
+def unpacked(packages, scratch):
+    for package in packages:
+        run("dpkg-deb", "--extract", package, scratch / "unpacked")
     return scratch / "unpacked"
+
+
+def units_folder(unpacked):
+    """Debian 12's debhelper chooses /lib, and Debian 13's /usr/lib."""
+    (folder,) = unpacked.glob("**/lib/systemd/system")
+    return folder
 
 
 def test_the_man_page_and_the_completion(unpacked):
@@ -155,8 +163,28 @@ def test_the_package_estimates_with_nothing_but_python(unpacked):
 
 
 def test_the_unit_is_hardened(unpacked):
-    unit = unpacked / "lib/systemd/system/ubypass.service"
+    unit = units_folder(unpacked) / "ubypass.service"
     run("systemd-analyze", "security", "--offline=true", "--threshold=35", unit)
+
+
+@pytest.mark.parametrize(
+    ("release", "is_built"),
+    [
+        *((release, False) for release in ("5.15.0-1-amd64", "6.0.12")),
+        *((release, True) for release in ("6.1.0-9-amd64", "6.18.2", "7.3.8+deb13-amd64", "10.0")),
+    ],
+)
+def test_dkms_builds_from_linux_6_1_on(unpacked, release, is_built):
+    script = '. "$0"; [[ $1 =~ $BUILD_EXCLUSIVE_KERNEL ]]'
+    settings = unpacked / f"usr/src/ubypass-{__version__}/dkms.conf"
+    assert subprocess.run(["bash", "-c", script, settings, release]).returncode == (not is_built)
+
+
+def test_dkms_installs_every_module_that_is_built(unpacked):
+    script = '. "$0"; for i in ${!DEST_MODULE_LOCATION[@]}; do echo ${BUILT_MODULE_NAME[i]}; done'
+    named = run("bash", "-c", script, unpacked / f"usr/src/ubypass-{__version__}/dkms.conf")
+    built = build_module(find_kernel("6.1").headers).parent.glob("*.ko")
+    assert sorted(named.split()) == sorted(module.stem for module in built)
 
 
 @pytest.mark.soak
@@ -210,8 +238,8 @@ def test_the_service_works_in_its_sandbox(unpacked, machine):
     run(sys.executable, "-m", "compileall", unpacked / "usr/lib/ubypass")
     try:
         machine.shell(
-            f"cd {unpacked}; cp -a etc/ubypass /etc; cp usr/bin/ubypass /usr/bin; "
-            "cp lib/systemd/system/*.service /lib/systemd/system; "
+            f"cd {unpacked}; cp -a usr/share/ubypass /etc; cp usr/bin/ubypass /usr/bin; "
+            f"cp {units_folder(unpacked)}/*.service /lib/systemd/system; "
             "mkdir /usr/lib/ubypass; mount --bind usr/lib/ubypass /usr/lib/ubypass"
         )
         start_systemd(machine)  # its units inherit UBYPASS_MODULE
@@ -223,19 +251,19 @@ def test_the_service_works_in_its_sandbox(unpacked, machine):
 
 
 @pytest.mark.soak
-def test_the_package_installs_serves_and_goes(package, machine):
+def test_the_package_installs_serves_and_goes(packages, machine):
     try:
         # An emulated compiler takes many minutes, so DKMS is told to copy the lab's build.
         built = Path(machine.guest.env.pop("UBYPASS_MODULE")).parent
         machine.write("/etc/dkms/ubypass.conf", f'MAKE[0]="cp {built}/*.ko ."\nCLEAN=true\n')
         machine.shell("mount -t tmpfs none /lib/modules/$(uname -r)/kernel")  # spares depmod
         machine.shell("rm -f /var/lib/man-db/auto-update")  # or all the host's pages are indexed
-        machine.shell(f"dpkg --install {package}", timeout=2400)
+        machine.shell(f"dpkg --install {' '.join(packages)}", timeout=2400)
         assert f"ubypass/{__version__}" in machine.shell("dkms status")
         assert "verifier: accepted" in machine.shell(f"/usr/bin/ubypass inspect {LIBC} getppid")
         start_systemd(machine)
         exercise_service(machine)
-        machine.shell("dpkg --purge ubypass", timeout=900)
+        machine.shell("dpkg --purge ubypass ubypass-dkms", timeout=900)
         left = "/sys/kernel/ubypass /usr/lib/ubypass /usr/src/ubypass* /var/*/ubypass /etc/ubypass"
         assert machine.guest.run(f"ls -d {left}; dkms status; modinfo -n ubypass").stdout == ""
     finally:
