@@ -1,6 +1,5 @@
-"""Builds the module against every 6.x header package that Debian's archive offers.
-
-The real-time flavours are left out, since the module refuses them.
+"""Builds the module against the oldest headers in Debian 12's archive, or with --all, against
+every header package of Debian 12 and 13. The module refuses the real-time flavours.
 """
 
 import re
@@ -12,31 +11,33 @@ from ub_daemon.errors import UserError
 from ub_daemon.module.kbuild import build_module
 from ub_eval.lab import debian
 from ub_eval.lab.headers import headers_folder, unpack_headers
-from ub_eval.lab.kernels import METAPACKAGES, find_kernel
 
-SUITE = "bookworm"
-
-
-def offered_releases() -> list[str]:
-    names = debian.apt(SUITE, "apt-cache", "pkgnames", "linux-headers-6.")
-    releases = re.findall(r"^linux-headers-(6\.\d+\.\d\S*-amd64)$", names, re.MULTILINE)
-    return sorted(release for release in releases if "-rt-" not in release)
+SUITES = ("bookworm", "trixie")
 
 
-def build_for(release: str) -> None:
+def offered_releases(suite: str) -> list[tuple[str, str]]:
+    """The oldest first."""
+    names = debian.apt(suite, "apt-cache", "pkgnames", "linux-headers-")
+    releases = re.findall(r"^linux-headers-(\d+\.\d+\.\d\S*-amd64)$", names, re.MULTILINE)
+    releases.sort(key=lambda release: ([*map(int, re.findall(r"\d+", release))], release))
+    return [(suite, release) for release in releases if "-rt-" not in release]
+
+
+def build_for(suite: str, release: str) -> None:
     root = cache_folder("headers") / release
-    debian.fetch_once(root, lambda: unpack_headers(SUITE, release, root))
+    debian.fetch_once(root, lambda: unpack_headers(suite, release, root))
     build_module(headers_folder(root, release))
     print(f"built for {release}", flush=True)
 
 
 def main() -> None:
-    linted = {find_kernel(series).release for series in METAPACKAGES}  # `make lint` builds these
-    others = [release for release in offered_releases() if release not in linted]
-    if not others:
-        raise UserError("apt offers no other headers")
+    if sys.argv[1:] != ["--all"]:
+        build_for(*offered_releases(SUITES[0])[0])
+        return
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(build_for, others))
+        builds = [pool.submit(build_for, *each) for s in SUITES for each in offered_releases(s)]
+    for build in builds:
+        build.result()
 
 
 if __name__ == "__main__":
