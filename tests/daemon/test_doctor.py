@@ -10,7 +10,8 @@ import pytest
 
 from ub_daemon.commands import doctor
 from ub_daemon.commands.doctor import outlook
-from ub_daemon.host.checks import Host, examine
+from ub_daemon.host.checks import Host, check_platform, examine
+from ub_daemon.sources import source_folder
 
 RELEASE = "6.1.0-40-amd64"
 BUILD = f"lib/modules/{RELEASE}/build"
@@ -207,6 +208,13 @@ def test_an_installed_module_needs_no_headers(machine):
 def test_other_kernels_are_called_untested(machine, release, tested):
     checks = {finding.check for finding in complaints(machine({}, release))}
     assert ("kernel" not in checks) == tested
+
+
+def test_a_kernel_that_the_module_does_not_know_is_a_problem(machine):
+    source = (source_folder("kernel-hooks") / "platform.c").read_text()
+    major, minor = re.search(r"LAST_KNOWN_SERIES KERNEL_VERSION\((\d+), (\d+)", source).groups()
+    for series, level in ((minor, "ok"), (int(minor) + 1, "problem")):
+        assert check_platform(machine({}, f"{major}.{series}.9-amd64")).level == level
 
 
 @pytest.mark.parametrize(

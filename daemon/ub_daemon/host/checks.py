@@ -126,6 +126,10 @@ class Host:
         return f"end the kernel's command line with {argument} in the boot loader, and reboot"
 
 
+def _series(release: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", release)[:2]]
+
+
 def check_cpu(host: Host) -> Finding:
     model = host.cpu.get("model name", "this CPU")
     if "lm" not in host.cpu_flags:
@@ -151,6 +155,9 @@ def check_platform(host: Host) -> Finding:
     if "fred" in flags:
         detail = "the kernel enters by FRED, which ubypass does not support"
         return Finding("platform", "problem", detail, host.booting_with("fred=off"))
+    if _series(host.release) > _series(TESTED_SERIES[-1]) and not host.has("sys/kernel/ubypass"):
+        detail = f"the module refuses a kernel after {TESTED_SERIES[-1]} without accept_new_kernel"
+        return Finding("platform", "problem", detail, "upgrade ubypass, or boot an older kernel")
     return Finding("platform", "ok", "a virtual machine" if "hypervisor" in flags else "bare metal")
 
 
@@ -188,7 +195,7 @@ def check_kernel(host: Host) -> Finding:
         return Finding("kernel", "problem", f"{name} has no {_HOOKED_FUNCTION} to hook", fix)
     if missing := _missing_interface(host):
         return Finding("kernel", "problem", f"{name} is too old: it has no {missing}", fix)
-    if not re.match(rf"({'|'.join(map(re.escape, TESTED_SERIES))})\b", host.release):
+    if _series(host.release) not in map(_series, TESTED_SERIES):
         detail = f"{name} is untested, and the module may not build for it"
         return Finding("kernel", "warning", detail, fix)
     return Finding("kernel", "ok", name)

@@ -23,8 +23,7 @@ _LOADER = {
     "isolinux": Path("/usr/lib/ISOLINUX/isolinux.bin"),
     "syslinux-common": Path("/usr/lib/syslinux/modules/bios/ldlinux.c32"),
 }
-_EMPTY_FOLDERS = ("dev", "proc", "root", "run", "sys", "var/cache")
-_OPEN_FOLDERS = ("tmp", "var/tmp")
+_FOLDERS = ("dev", "isolinux", "proc", "root", "run", "sys", "tmp", "var/cache", "var/tmp")
 _SYSTEM_FILES = (
     *("/etc/group", "/etc/ld.so.cache", "/etc/nsswitch.conf", "/etc/os-release", "/etc/passwd"),
     *("/usr/lib/locale/C.utf8", "/usr/lib/x86_64-linux-gnu/libseccomp.so.2"),
@@ -110,10 +109,9 @@ def host_files(kernel: Kernel, extra: Iterable[Path]) -> list[Path]:
 
 
 def _write_skeleton(root: Path) -> None:
-    for folder in (*_EMPTY_FOLDERS, *_OPEN_FOLDERS, "isolinux"):
+    for folder in _FOLDERS:
         (root / folder).mkdir(parents=True)
-    for folder in _OPEN_FOLDERS:
-        (root / folder).chmod(0o1777)
+        (root / folder).chmod(0o1777 if folder.endswith("tmp") else 0o755)
     root.chmod(0o755)
 
 

@@ -42,7 +42,6 @@ class Emulator:
     boot_seconds = 120
     resumed = False  # from a snapshot, in which init is ready for its settings
     upsets_boot = False  # its own flaws make the kernel warn before init starts
-
     port: socket.socket
 
     def __init__(self, kernel: Kernel, config: LabConfig, files: Sequence[Path]) -> None:
