@@ -81,7 +81,9 @@ class Root:
         names = subprocess.check_output(listing, cwd=TOP)
         pack = ["tar", "-c", "--null", "--ignore-failed-read", "--files-from=-"]
         tree = subprocess.check_output(pack, cwd=TOP, input=names)
-        self.shell(f"mkdir -p {CLONE}; tar -x -C {CLONE}", input=tree)
+        commit = "git -c user.name=test -c user.email=test@example.invalid commit --allow-empty"
+        unpacking = f"mkdir -p {CLONE}; cd {CLONE}; tar -x"
+        self.shell(f"{unpacking}; git init; git add .; {commit} --message=test", input=tree)
 
 
 def unpack(suite, folder):
