@@ -22,7 +22,9 @@ def test_the_lab_takes_kvm_where_there_is_one_and_accelerates_under_it(boot):
     try:
         assert json.loads(outer.run(["python", "-c", ask], check=True).stdout) is False
         outer.run("modprobe kvm_amd", check=True)
-        lab = ["ubypass", "lab", "--kernel=6.12", "--cpus=1", "--memory=1024", "--"]
+        # Under the AMD-V of Debian 12's QEMU, the inner kernel finds XSAVE's sizes wrong and warns.
+        options = ["--kernel=6.12", "--cpus=1", "--memory=1024", "--append=noxsave"]
+        lab = ["ubypass", "lab", *options, "--"]
         said = outer.run([*lab, "sh", "-ec", INSIDE], timeout=SECONDS, check=True).stdout
     finally:
         outer.kill()
