@@ -86,6 +86,7 @@ def test_an_upgrade_asks_nothing_and_keeps_the_settings(system, old_package):
     system.shell(f"{APT} install /var/tmp/old.deb", "root")
     assert "ubypass/0.2.0" in system.shell("dkms status", "root")
     system.shell(f"echo 'level = \"debug\"' >>{SETTINGS}", "root")
+    system.shell(f"mkdir -p {os.path.dirname(ENABLED)}", "root")
     system.shell(f"ln -s /lib/systemd/system/ubypass.service {ENABLED}", "root")
     settings = system.shell(f"cat {SETTINGS}")
 
