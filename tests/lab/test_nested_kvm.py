@@ -9,6 +9,8 @@ pytestmark = [pytest.mark.soak, pytest.mark.default_cpu]
 
 SECONDS = 1800
 COPIED_BYTES = 5000
+# The inner kernel tries AMD's performance counters, which QEMU does not emulate.
+NO_COUNTERS = r"Unhandled WRMSR\(0xc001000[0-7]\)"
 INSIDE = f"""
 dmesg | grep -o 'Hypervisor detected: .*'
 ubypass run --eager dd if=/dev/zero of=/dev/null bs=1 count={COPIED_BYTES} status=none
@@ -25,7 +27,8 @@ def test_the_lab_takes_kvm_where_there_is_one_and_accelerates_under_it(boot):
         # Under the AMD-V of Debian 12's QEMU, the inner kernel finds XSAVE's sizes wrong and warns.
         options = ["--kernel=6.12", "--cpus=1", "--memory=1024", "--append=noxsave"]
         lab = ["ubypass", "lab", *options, "--"]
-        said = outer.run([*lab, "sh", "-ec", INSIDE], timeout=SECONDS, check=True).stdout
+        command = [*lab, "sh", "-ec", INSIDE]
+        said = outer.run(command, timeout=SECONDS, check=True, allow_log=NO_COUNTERS).stdout
     finally:
         outer.kill()
     hypervisor, bypassed = said.splitlines()
