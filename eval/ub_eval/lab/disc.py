@@ -16,21 +16,18 @@ from ub_eval.lab.config import LabConfig
 from ub_eval.lab.environment import package_folders
 from ub_eval.lab.initramfs import write_initramfs
 from ub_eval.lab.kernels import Kernel
-from ub_eval.lab.tools import find_tool, run_tool
+from ub_eval.lab.tools import find_tool, lacking, run_tool
 
 MOST_GIB = 2
-_LOADER = ("/usr/lib/ISOLINUX/isolinux.bin", "/usr/lib/syslinux/modules/bios/ldlinux.c32")
-_EMPTY_FOLDERS = ("dev", "proc", "root", "run", "sys", "var/cache")
-_OPEN_FOLDERS = ("tmp", "var/tmp")
+_LOADER = {
+    "isolinux": Path("/usr/lib/ISOLINUX/isolinux.bin"),
+    "syslinux-common": Path("/usr/lib/syslinux/modules/bios/ldlinux.c32"),
+}
+_FOLDERS = ("dev", "isolinux", "proc", "root", "run", "sys", "tmp", "var/cache", "var/tmp")
 _SYSTEM_FILES = (
     *("/etc/group", "/etc/ld.so.cache", "/etc/nsswitch.conf", "/etc/os-release", "/etc/passwd"),
-    *(
-        "/usr/lib/locale/C.utf8",
-        "/usr/lib/x86_64-linux-gnu/libseccomp.so.2",
-        "/bin/sh",
-        "/usr/bin/awk",
-        "/usr/bin/python3",
-    ),
+    *("/usr/lib/locale/C.utf8", "/usr/lib/x86_64-linux-gnu/libseccomp.so.2"),
+    *("/bin/sh", "/usr/bin/awk", "/usr/bin/python3"),
 )
 _MORE_PACKAGES = ("busybox-static", "kmod", "mount", "procps")
 
@@ -112,17 +109,16 @@ def host_files(kernel: Kernel, extra: Iterable[Path]) -> list[Path]:
 
 
 def _write_skeleton(root: Path) -> None:
-    for folder in (*_EMPTY_FOLDERS, *_OPEN_FOLDERS, "isolinux"):
+    for folder in _FOLDERS:
         (root / folder).mkdir(parents=True)
-    for folder in _OPEN_FOLDERS:
-        (root / folder).chmod(0o1777)
+        (root / folder).chmod(0o1777 if folder.endswith("tmp") else 0o755)
     root.chmod(0o755)
 
 
 def _write_loader(boot: Path, kernel: Kernel, config: LabConfig, arguments: str) -> None:
-    for file in map(Path, _LOADER):
+    for package, file in _LOADER.items():
         if not file.exists():
-            raise UserError(f"the lab needs {file}: install isolinux and syslinux-common")
+            raise lacking(file, package)
         (boot / file.name).write_bytes(file.read_bytes())
     (boot / "linux").write_bytes(kernel.image.read_bytes())
     with (boot / "initrd").open("wb") as initramfs:
