@@ -58,7 +58,7 @@ class Machine:
         self.shell(f"cat >{shlex.quote(path)}", input=text)
 
     def start_systemd(self, units):
-        """The lab's agent is process 1, so root's user manager plays the system's, at its socket."""
+        """The lab's agent is process 1, so root's user manager stands in for the system's."""
         self.shell(
             "mkdir -p /run/systemd/system /run/units /sys/fs/cgroup/manager; "
             f"ln -s /lib/systemd/system/{units} /run/units"

@@ -197,20 +197,6 @@ def test_the_packaged_source_builds_as_dkms_builds_it(unpacked, tmp_path):
     assert run("/usr/sbin/modinfo", "--field=name", work / "ubypass.ko") == "ubypass\n"
 
 
-def start_systemd(machine):
-    """The lab's agent is process 1, so root's user manager plays the system's, at its socket."""
-    machine.shell(
-        "mkdir -p /run/systemd/system /run/units /sys/fs/cgroup/manager; "
-        "ln -s /lib/systemd/system/ubypass*.service /run/units"
-    )
-    machine.spawn("/lib/systemd/systemd-journald")
-    machine.spawn(
-        "XDG_RUNTIME_DIR=/run XDG_CACHE_HOME=/var/cache SYSTEMD_UNIT_PATH=/run/units: "
-        "sh -c 'echo $$ >/sys/fs/cgroup/manager/cgroup.procs; exec /lib/systemd/systemd --user'"
-    )
-    machine.wait_until("systemctl is-active default.target")
-
-
 def exercise_service(machine):
     started = machine.guest.run("systemctl start ubypass")
     assert started.returncode == 0, machine.shell("journalctl")
@@ -242,7 +228,7 @@ def test_the_service_works_in_its_sandbox(unpacked, machine):
             f"cp {units_folder(unpacked)}/*.service /lib/systemd/system; "
             "mkdir /usr/lib/ubypass; mount --bind usr/lib/ubypass /usr/lib/ubypass"
         )
-        start_systemd(machine)  # its units inherit UBYPASS_MODULE
+        machine.start_systemd("ubypass*.service")  # its units inherit UBYPASS_MODULE
         exercise_service(machine)
         machine.shell("systemctl stop ubypass")
         machine.wait_until("[ ! -e /sys/kernel/ubypass ]")
@@ -261,7 +247,7 @@ def test_the_package_installs_serves_and_goes(packages, machine):
         machine.shell(f"dpkg --install {' '.join(packages)}", timeout=2400)
         assert f"ubypass/{__version__}" in machine.shell("dkms status")
         assert "verifier: accepted" in machine.shell(f"/usr/bin/ubypass inspect {LIBC} getppid")
-        start_systemd(machine)
+        machine.start_systemd("ubypass*.service")
         exercise_service(machine)
         machine.shell("dpkg --purge ubypass ubypass-dkms", timeout=900)
         left = "/sys/kernel/ubypass /usr/lib/ubypass /usr/src/ubypass* /var/*/ubypass /etc/ubypass"
