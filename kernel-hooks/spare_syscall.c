@@ -7,19 +7,11 @@
 #include <linux/compat.h>
 #include <linux/kprobes.h>
 #include <linux/ptrace.h>
-#include <linux/sched/task_stack.h>
 
+#include "spare_callbacks.h"
 #include "spare_syscall.h"
 
-DEFINE_STATIC_CALL_NULL(ub_spare_answer, long (const struct pt_regs *regs));
-
 static struct kprobe probe;
-
-/* Its saved ax holds the return address that the probe has replaced. */
-struct pt_regs *ub_spare_frame(void)
-{
-	return current_pt_regs();
-}
 
 static int on_missing_syscall(struct kprobe *unused, struct pt_regs *regs)
 {

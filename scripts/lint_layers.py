@@ -51,7 +51,8 @@ def references(top: Path, objects: Iterable[Path]) -> Iterator[Use]:
     for path in objects:
         unit = unit_of(path.relative_to(top))
         with path.open("rb") as stream:
-            for symbol in ELFFile(stream).get_section_by_name(".symtab").iter_symbols():
+            table = ELFFile(stream).get_section_by_name(".symtab")  # an empty object has none
+            for symbol in table.iter_symbols() if table else ():
                 if symbol["st_shndx"] == "SHN_UNDEF":
                     needs.append((unit, symbol.name))
                 elif symbol["st_info"]["bind"] == "STB_GLOBAL":

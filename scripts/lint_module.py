@@ -18,6 +18,7 @@ SOURCE_PACKAGE = "linux-source-6.12"
 CHECKPATCH_FILES = ("checkpatch.pl", "const_structs.checkpatch", "spelling.txt")
 # What checkpatch misreads, by file. Any other finding fails.
 _LIST_MACROS = ("COMPLEX_MACRO", "MACRO_ARG_UNUSED")  # a list declared once and expanded twice
+EXTENSIONS = ("fastcall", "crossvm")
 EXCUSED = {
     "lkm/base/format.h": _LIST_MACROS,
     "lkm/space/refusal.h": _LIST_MACROS,
@@ -27,7 +28,8 @@ EXCUSED = {
     "lkm/base/settings.c": _LIST_MACROS,
     "lkm/base/stats.h": _LIST_MACROS,
     "lkm/base/stats.c": _LIST_MACROS,
-    "lkm/chain/syscalls.c": ("BRACKET_SPACE",),  # array designators in a macro
+    **{f"lkm/{one}/{name}": _LIST_MACROS for one in EXTENSIONS for name in ("stats.h", "main.c")},
+    "lkm/chain/syscalls.c": ("BRACKET_SPACE", "ENOSYS"),  # array designators; a missing syscall
     "lkm/chain/chain.c": ("ENOSYS",),  # the value that syscall entry leaves in ax
     "lkm/code/run.h": ("SPACING",),  # assembler macros
     "lkm/chain/paused.h": ("SPACING",),
@@ -40,7 +42,8 @@ EXCUSED = {
     "kernel-hooks/state.h": ("MACRO_ARG_UNUSED",),  # by the kernels that do not take it
     "kernel-hooks/side_doors.c": ("ENOSYS",),
     "kernel-hooks/mitigations.h": _LIST_MACROS,
-    "kernel-hooks/mitigations.c": _LIST_MACROS,
+    "kernel-hooks/mitigations.c": (*_LIST_MACROS, "SPACING"),  # __has_include
+    "kernel-hooks/platform.c": ("LINUX_VERSION_CODE", "CONSTANT_COMPARISON"),  # no probe can tell
 }
 
 
