@@ -40,7 +40,7 @@
 	  "a dummy division comes before each slice") \
 	X(returns_by_ring, \
 	  MITIGATING && SRSO_STOPS_AT_RINGS && !HAS(UNRET) && !HAS(ENTRY_IBPB), \
-	  "spec_rstack_overflow", "VMEXIT only|Reduced Speculation", OPT_IN, \
+	  "spec_rstack_overflow", "VMEXIT only|Reduced Speculation|on context switch", OPT_IN, \
 	  "this CPU stops SRSO between rings only, and the kernel has turned Safe RET off") \
 	X(call_depth, HAS(CALL_DEPTH), "retbleed|indirect_target_selection", "Stuffing", REFUSED, \
 	  "chained syscalls would escape the call counting of retbleed=stuff")

@@ -139,7 +139,7 @@ MITIGATIONS = {
     "quotient": Mitigation("bugs", "div0", "guarded", "a dummy division comes before each slice"),
     "returns_by_ring": Mitigation(
         "spec_rstack_overflow",
-        "VMEXIT only|Reduced Speculation",
+        "VMEXIT only|Reduced Speculation|on context switch",
         "opt_in",
         "this CPU stops SRSO between rings only, and the kernel has turned Safe RET off",
     ),

@@ -85,6 +85,7 @@ def test_a_healthy_machine(machine, changes):
             "retbleed=stuff",
         ),
         ({SRSO: "Mitigation: IBPB on VMEXIT only"}, "problem", "--accept-srso"),
+        ({SRSO: "Mitigation: IBPB on context switch"}, "problem", "--accept-srso"),
         (
             {
                 SRSO: "Mitigation: Reduced Speculation",

@@ -104,6 +104,8 @@ def test_reloads_and_metrics(machine):
 
 def test_the_tables_agree_with_the_module(machine):
     machine.ubypass("start --load-only")
+    assert set(machine.shell(f"ls {SYSFS}/stats").split()) < set(STATS)
+    machine.shell('for name in fastcall crossvm; do insmod "${UBYPASS_MODULE%.ko}_$name.ko"; done')
     assert set(machine.shell(f"ls {SYSFS}/stats").split()) == set(STATS)
 
     manual = machine.shell("cat docs/configuration.md")

@@ -164,7 +164,7 @@ class Differential:
         snapshot = snapshot_of(code, at)
         self.machine.write(at, snapshot.read(at, CODE_SIZE))
         if with_libraries:
-            snapshot.code |= self.libraries.code
+            snapshot = Snapshot(snapshot.code | self.libraries.code)
         tiers = self.machine.tiers
         tiers.restart(snapshot)
         self.machine.control.budget = budget

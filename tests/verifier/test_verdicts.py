@@ -7,7 +7,7 @@ import pytest
 from image_builder import PROGRAM, build, build_body
 from verifier_cases import CASES
 
-from ub_daemon.module.verifier import SOURCES, Link, LinkKind, verify
+from ub_daemon.module.verifier import SOURCES, LinkKind, verify
 from ub_daemon.sources import source_folder
 from ub_translator import format as fmt
 
@@ -126,16 +126,26 @@ def test_links():
         """
     )
     parts.faults = [(PROGRAM, offset, 0, 0) for offset in (3, 24, 36)]
-    assert verify(parts.pack()).links == (
-        Link(10, LinkKind.FAULT, 0),
-        Link(13, LinkKind.PROBE, 0),
-        Link(24, LinkKind.FAULT, 1),
-        Link(35, LinkKind.FAULT, 1),
-        Link(38, LinkKind.FAULT, 2),
-        Link(42, LinkKind.FAULT, 2),
-        Link(53, LinkKind.POINT, 3),
-        Link(59, LinkKind.INDIRECT, 63 + 5 + 5 + 4 + 4),  # four instructions count as 8 bytes
-        Link(69, LinkKind.CHARGE, 1 << 0 | 1 << 3 | 1 << 11),
-        Link(71, LinkKind.POINT, 3),
-        Link(76, LinkKind.SYSCALL, 0),
+    links = verify(parts.pack()).links
+    assert tuple(link[:3] for link in links) == (
+        (10, LinkKind.FAULT, 0),
+        (13, LinkKind.PROBE, 0),
+        (24, LinkKind.FAULT, 1),
+        (35, LinkKind.FAULT, 1),
+        (38, LinkKind.FAULT, 2),
+        (42, LinkKind.FAULT, 2),
+        (53, LinkKind.POINT, 3),
+        (59, LinkKind.INDIRECT, 0),
+        (69, LinkKind.CHARGE, 1 << 0 | 1 << 3 | 1 << 11),
+        (71, LinkKind.POINT, 3),
+        (76, LinkKind.SYSCALL, 0),
     )
+
+
+@pytest.mark.parametrize("target", ["indirect", "point1"])
+@pytest.mark.parametrize(("padding", "steps"), [(15, 1), (16, 2)])
+def test_a_branch_that_leaves_owes_its_debt_rounded_up(target, padding, steps):
+    """The entry has 3 bytes and the branch 6, and the division counts as 8. A step is 32."""
+    parts = build(f".entry; div rcx; {'clc; ' * padding}je {target}; jmp syscall")
+    parts.faults = [(PROGRAM, 0, 0, 0)]
+    assert verify(parts.pack()).links[1].debt_steps == steps

@@ -35,6 +35,7 @@ class Link(NamedTuple):
     offset: int
     kind: LinkKind
     point: int  # or the confined registers
+    debt_steps: int
 
 
 @dataclass(frozen=True)
@@ -90,4 +91,6 @@ def verify(image: bytes) -> Verdict:
     if verdict.refusal:
         return Verdict(verdict.refusal.decode(), verdict.offset)
     found = links[: verdict.link_count]
-    return Verdict(None, links=tuple(Link(x.offset, LinkKind(x.kind), x.point) for x in found))
+    return Verdict(
+        None, links=tuple(Link(x.offset, LinkKind(x.kind), x.point, x.debt_steps) for x in found)
+    )

@@ -28,7 +28,8 @@ def code_layout(maps: bytes) -> dict[Region, list[Region]]:
     last = Mapping(0, 0, "", 0, "")
     for mapping in filter(_may_be_translated, code_mappings(maps)):
         start, end = mapping.start, mapping.end
-        is_same_load = mapping.inode == last.inode and mapping.offset > last.offset
+        is_same_file = (mapping.inode, mapping.path) == (last.inode, last.path)
+        is_same_load = is_same_file and mapping.offset > last.offset
         if groups and start == last.end and VDSO not in (mapping.path, last.path):
             groups[-1][-1] = Region(groups[-1][-1].start, end)
         elif groups and is_same_load and start - last.end < _BRANCH_REACH:
