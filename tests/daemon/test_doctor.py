@@ -18,7 +18,7 @@ BUILD = f"lib/modules/{RELEASE}/build"
 OPTIONS = "".join(
     f"CONFIG_{name}=y\n"
     for name in (
-        *("MODULES", "MODULE_UNLOAD", "KALLSYMS", "KPROBES", "MMU_NOTIFIER"),
+        *("MODULES", "MODULE_UNLOAD", "KALLSYMS", "KPROBES", "MMU_NOTIFIER", "SECURITY"),
         "DYNAMIC_FTRACE_WITH_DIRECT_CALLS",
     )
 )

@@ -21,6 +21,7 @@ _NEEDED_OPTIONS = (
     "KALLSYMS",
     "KPROBES",
     "MMU_NOTIFIER",
+    "SECURITY",
     "DYNAMIC_FTRACE_WITH_DIRECT_CALLS",
 )
 # What the module cannot do without, by a header that has it. All were in Linux 5.19.
