@@ -6,7 +6,8 @@ import os
 import re
 
 _CREDENTIALS = re.compile(rb"^(?:Uid|Gid|Groups|CapPrm|Seccomp):.*$", re.MULTILINE)
-_NAMESPACES = ("cgroup", "ipc", "mnt", "net", "pid", "user", "uts")
+# Each kind is an option of the kernel's.
+_NAMESPACES = sorted(name for name in os.listdir("/proc/self/ns") if "_for_children" not in name)
 
 
 class Target:
