@@ -119,7 +119,9 @@ def test_the_shared_memory_is_cached(both):
         modes = re.findall(r"channel \d+ is mapped (\S+)", shell(guest, "dmesg"))
         assert set(modes) == {"write-back"}
     # The world has its mappings, and none went through the kernel's record, which says uncached.
-    bars = shell(both.peer, "sed -sn 3p /sys/bus/pci/drivers/ubypass_crossvm/0*/resource").splitlines()
+    bars = shell(
+        both.peer, "sed -sn 3p /sys/bus/pci/drivers/ubypass_crossvm/0*/resource"
+    ).splitlines()
     record = shell(both.peer, "cat /sys/kernel/debug/x86/pat_memtype_list")
     uncached = [int(start, 16) for start in re.findall(r"\[mem (\w+)-.*uncached", record)]
     assert len(bars) == 2 and uncached

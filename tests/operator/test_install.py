@@ -165,6 +165,8 @@ def test_the_package_estimates_with_nothing_but_python(unpacked):
 def test_the_unit_is_hardened(unpacked):
     unit = units_folder(unpacked) / "ubypass.service"
     run("systemd-analyze", "security", "--offline=true", "--threshold=35", unit)
+    limits = {"CPUQuota=100%", "MemoryMax=2G", "OOMPolicy=continue"}
+    assert limits <= set(unit.read_text().splitlines())
 
 
 @pytest.mark.parametrize(
