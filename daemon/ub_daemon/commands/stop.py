@@ -2,7 +2,6 @@
 
 import time
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 
 from ub_daemon import runtime
 from ub_daemon.errors import NOT_IN_ORDER
@@ -29,10 +28,9 @@ def configure(parser: ArgumentParser) -> None:
 def _unload_within(module: Module, seconds: float, revoke: bool) -> bool:
     deadline = time.monotonic() + seconds
     while not loader.try_unload_all():
-        with suppress(OSError):  # an upgrade meets the module of the release before
-            module.control("release")
-            if revoke and module.fastcalls():
-                module.control("revoke")
+        module.control("release")
+        if revoke and module.fastcalls():
+            module.control("revoke")
         time.sleep(0.05)
         if time.monotonic() >= deadline:
             return loader.try_unload_all()
