@@ -63,9 +63,9 @@ def space_of(guest, pid):
     return Space(*map(int, records[0])) if records else None
 
 
-def wait_for_calls(guest, pid, calls):
+def wait_for_calls(guest, pid, calls, seconds=60):
     """Waits until the process has made so many syscalls, and gives its counts."""
-    wait_until(lambda: process_counts(guest, pid)["syscalls"] >= calls, f"{calls} syscalls")
+    wait_until(lambda: process_counts(guest, pid)["syscalls"] >= calls, f"{calls} calls", seconds)
     return process_counts(guest, pid)
 
 

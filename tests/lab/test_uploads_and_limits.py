@@ -52,9 +52,9 @@ def image_for(program, space, size, salt=0):
 
 
 @contextmanager
-def warm_process(guest, program, steps="cp"):
+def warm_process(guest, program, steps="cp", seconds=60):
     with running(guest, f"{program} {steps}", "eager") as pid:
-        wait_for_calls(guest, pid, 500)
+        wait_for_calls(guest, pid, 500, seconds)
         yield pid
 
 

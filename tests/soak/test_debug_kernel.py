@@ -115,7 +115,7 @@ def test_each_allocation_of_an_upload_can_fail(debug_guest, compile_c):
     settings = "echo N >$kind/ignore-gfp-wait; echo 0 >$kind/verbose"
     shell(guest, f"cd /sys/kernel/debug; for kind in failslab fail_page_alloc; do {settings}; done")
     outcomes = []
-    with warm_process(guest, program, "cwe") as pid:
+    with warm_process(guest, program, "cwe", PATIENCE_SECONDS) as pid:
         shell(guest, ["cp", uploader, "/run/upload"])  # so that no failure lands in 9p
         wait_until(lambda: not space_of(guest, pid).pending, "the daemon", PATIENCE_SECONDS)
         before = space_of(guest, pid)
