@@ -11,6 +11,7 @@ HERE = Path(__file__).parent
 TOP = HERE.parent.parent
 STRESS_SECONDS = 60 * float(os.environ.get("UBYPASS_SOAK_MINUTES", "20"))
 PATIENCE_SECONDS = 900
+GIVING_WAY = "nice -n 19"  # to the workers, which have a low priority themselves
 PORTS = {"redis": 6379, "nginx": 8080}
 WHO_WAITS = (
     "ps axf -o pid,stat,etimes,wchan,args; "

@@ -27,7 +27,7 @@ from in_guest import (
     switched_off,
     wait_until,
 )
-from servers import HERE, PATIENCE_SECONDS, PORTS, STRESS_SECONDS, Jobs, start_servers
+from servers import GIVING_WAY, HERE, PATIENCE_SECONDS, PORTS, STRESS_SECONDS, Jobs, start_servers
 
 pytestmark = pytest.mark.soak
 
@@ -93,7 +93,7 @@ class Troubles:
         return self._between(change("--rr --pid 1"), change("--other --pid 0"))
 
     def crowd(self):
-        return running(self._guest, f"nice {self._crowd} 20 10 3000", "eager")
+        return running(self._guest, f"{GIVING_WAY} {self._crowd} 20 10 3000", "eager")
 
     def stop_and_start(self):
         start_again = f"ubypass start --cache-directory {CACHE}/cache"
@@ -113,6 +113,7 @@ def start_postgres(guest, folder):
     run(f"install -d -o {NOBODY} -m 700 data")
     run(f"{as_user(NOBODY)} {POSTGRES}/initdb --no-sync --no-locale -U soak data")
     options = "-k '' --listen_addresses=127.0.0.1 --fsync=off --shared_buffers=16MB --jit=off"
+    options += " --authentication_timeout=600"  # an eager backend waits for its translations
     server = f"{as_user(NOBODY)} {POSTGRES}/postgres -D {folder}/data {options}"
     start(guest, f"echo 0 >{GROUP}/cgroup.procs; {server}", "eager", folder / "postgres.log")
     create = "create table counters (id int primary key, n bigint)"
@@ -156,7 +157,7 @@ def weather(guest, compile_c):
         start_postgres(guest, folder)
     jobs, client = Jobs(guest, folder), compile_c(HERE / "client.c", "-static")
     for name, port in ALL_PORTS.items():
-        jobs.start(name, f"nice {client} {name} {port} stop")
+        jobs.start(name, f"{GIVING_WAY} {client} {name} {port} stop")
     wait_for_acceleration(guest, jobs)
 
     troubles = Troubles(guest, compile_c(PROGRAMS / "crowd.c", "-static"))
@@ -172,7 +173,7 @@ def weather(guest, compile_c):
         with ExitStack() as stack:
             for name in pair:
                 stack.enter_context(getattr(troubles, name)())
-            with running(guest, f"nice {build_caller(compile_c, next(salts))} e", "eager"):
+            with running(guest, f"{GIVING_WAY} {build_caller(compile_c, next(salts))} e", "eager"):
                 time.sleep(TROUBLE_SECONDS)
         ended = time.monotonic()
         wait_for_acceleration(guest, jobs)
@@ -199,5 +200,8 @@ def test_servers_weather_bad_days(boot, compile_c):
     guest = boot(start=False, pti=False)
     try:
         weather(guest, compile_c)
+    except AssertionError:
+        print(guest.run("tail -n 20 /dev/shm/*/postgres.log /run/ubypass/daemon.log").stdout)
+        raise
     finally:
         guest.kill()

@@ -21,7 +21,7 @@ from in_guest import (
     switched_off,
     wait_until,
 )
-from servers import HERE, PATIENCE_SECONDS, PORTS, TOP, Jobs
+from servers import GIVING_WAY, HERE, PATIENCE_SECONDS, PORTS, TOP, Jobs
 from test_uploads_and_limits import MAX_REQUESTS_PER_USER, UPLOAD, image_for, warm_process
 
 from ub_translator import format as fmt
@@ -89,7 +89,7 @@ def test_a_loaded_server_outlasts_each_shortage(boot, compile_c):
             redis = start(guest, server, "eager")
             wait_until(lambda: guest.run("redis-cli ping").stdout == "PONG\n", "Redis")
         jobs, client = Jobs(guest, new_folder(guest)), compile_c(HERE / "client.c", "-static")
-        jobs.start("redis", f"nice {client} redis {PORTS['redis']} stop")
+        jobs.start("redis", f"{GIVING_WAY} {client} redis {PORTS['redis']} stop")
 
         def wait_for_acceleration():
             before = process_counts(guest, redis)["bypassed"]
