@@ -16,8 +16,9 @@ GUESTS = {
     "6.1": LabConfig(kernel="6.1", pti=True, paging=4),
     "6.12": LabConfig(kernel="6.12", pti=False, paging=5),
 }
-# Only a test that asks for it by name gets this one.
-LATEST = LabConfig(kernel="latest", pti=True, paging=5)
+# Only a test that asks for it by name gets this one. As Debian builds it, it would let no program
+# patch its own code through /proc/self/mem.
+LATEST = LabConfig(kernel="latest", pti=True, paging=5, append="proc_mem.force_override=always")
 
 
 def pytest_addoption(parser):

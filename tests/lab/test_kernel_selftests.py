@@ -87,7 +87,9 @@ def test_native_passes_stay_passes(guest, suite, record_property):
     options = {"cwd": folder, "timeout": SECONDS, "allow_log": EXPECTED_COMPLAINTS}
     native, accelerated, counts = set(), set(), Counter()
     for command, passed in native_passes(guest.config, suite, folder).items():
-        run = run_watched(guest, f"./{command}", **options)
+        # A child may write after its parent has ended, and a substitution waits for both.
+        script = f'output=$(./{command}); status=$?; printf "%s\\n" "$output"; (exit $status)'
+        run = run_watched(guest, script, **options)
         native |= passed
         accelerated |= passes(command, run.status, run.output)
         counts += run.counts
