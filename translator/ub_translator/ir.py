@@ -20,7 +20,7 @@ from ub_translator.pieces import Address
 from ub_translator.registers import HIGH_BYTE, HOMES, HOST_COUNT, RSP, STACK
 
 # Conditions are numbered as in the low half of a jcc opcode.
-OVERFLOW, BELOW, NOT_BELOW, NOT_EQUAL, NOT_ABOVE, ABOVE, SIGN = 0, 2, 3, 5, 6, 7, 8
+OVERFLOW, BELOW, NOT_BELOW, EQUAL, NOT_EQUAL, NOT_ABOVE, ABOVE, SIGN = 0, 2, 3, 4, 5, 6, 7, 8
 ALWAYS, RCX_IS_ZERO = -1, -2
 NEAR_BRANCH_SIZE = 6
 _OPTIONAL = (Mnemonic.LAHF, Mnemonic.SAHF)  # the verifier allows for a CPU that lacks them

@@ -37,7 +37,8 @@ def lower(program: Program, nodes: list[Node], *, traced: bool, entries_apart: b
     lowering = _Lowering(program, nodes)
     for node, following in zip(nodes, [*nodes[1:], None], strict=True):
         lowering.add(node, following, traced, entries_apart)
-    return lowering.blocks + lowering.cold_blocks
+    hot = [one for block in lowering.blocks for one in (lowering.ways_in.get(block), block) if one]
+    return hot + lowering.cold_blocks
 
 
 @lru_cache(maxsize=1 << 12)
@@ -89,6 +90,7 @@ class _Lowering:
         }
         self.blocks: list[Block] = []
         self.cold_blocks: list[Block] = []
+        self.ways_in: dict[Block, Block] = {}  # where a search is the only one, so it falls in
 
     def _falls_into(self, node: Node, following: Node | None) -> bool:
         if plan := self._plans.get(node):
@@ -189,7 +191,7 @@ class _Lowering:
     ) -> None:
         ip = node.block.last_address
         is_compared = not ops  # by the branch that leads here
-        while len(targets) > 1:
+        while len(targets) > predictions.MOST_TRIED_IN_TURN:
             split = predictions.middle(node, targets)
             targets, higher, above = targets[:split], targets[split:], Block(ip)
             weight = sum(node.counts.get(address, 0) for address in higher)
@@ -198,11 +200,24 @@ class _Lowering:
             self.cold_blocks.append(above)
             self._search(node, above.ops, higher, base, otherwise)
             is_compared = False
-        if not is_compared:
-            ops.append(Op(predictions.comparison(targets[0] - base), ip))
-        ops += [Op(ir.branch(ir.NOT_EQUAL), ip, target=otherwise), Op(predictions.END_SEARCH, ip)]
-        ops += _placed(node.block.last.steps[1:], ip, False, node.counts.get(targets[0], 0))
-        self._go(ops, node, targets[0])
+        for address in targets:
+            if not is_compared:
+                ops.append(Op(predictions.comparison(address - base), ip))
+            found, weight = self._found(node, address), node.counts.get(address, 0)
+            ops.append(Op(ir.branch(ir.EQUAL), ip, target=found, weight=weight))
+            is_compared = False
+        ops.append(Op(ir.branch(ALWAYS), ip, target=otherwise))
+
+    def _found(self, node: Node, address: int) -> Block:
+        ip, successor = node.block.last_address, node.successors[address]
+        found = Block(ip, [Op(predictions.END_SEARCH, ip)])
+        found.ops += _placed(node.block.last.steps[1:], ip, False, node.counts.get(address, 0))
+        self._go(found.ops, node, address)
+        if self._arrivals[successor] == 1:
+            self.ways_in[self._heads[successor]] = found
+        else:
+            self.cold_blocks.append(found)
+        return found
 
     def _add_repeat(self, node: Node, ops: list[Op]) -> list[Op]:
         """Hands a long copy back, since interrupts are off while it runs."""

@@ -17,6 +17,7 @@ from ub_translator.pieces import Address, assemble
 from ub_translator.program import Program, Region
 from ub_translator.registers import R10, R11, RAX
 
+MOST_TRIED_IN_TURN = 2  # at the end of a search
 _FEWEST_SEARCHED = 4
 _WIDEST_SEARCH = 1 << 31  # a comparison takes a 32-bit distance
 _COMPARISON = assemble("cmp r11, 0x11223344")[:-4]
