@@ -102,7 +102,7 @@ def test_crossvm_as_the_caller(debug_kernel, guest_slot, compile_c, monkeypatch)
             shell(guest, 'insmod "$UBYPASS_MODULE"')
         serve = "ubypass crossvm serve w --allow main --user root --root / --writable"
         shell(peer, f"mkfifo /run/up; {serve} >/run/up 2>&1 & read -r _ </run/up")
-        cases = "descriptors threads polling interrupted unsendable filtered"
+        cases = "descriptors threads polling interrupted unsendable filtered steady"
         script = f"for case in {cases}; do {remote} $case /run || exit; done"
         shell(main, ["ubypass", "crossvm", "run", "peer/w", "--", "sh", "-c", script])
         assert stats(main)["crossvm_calls"] > 2000
