@@ -24,7 +24,6 @@ TRACING = "/sys/kernel/tracing"
 @contextmanager
 def traced(guest, *events):
     """Gives a function that ends the trace, which would else record its reader, and returns it."""
-    shell(guest, f"mountpoint -q {TRACING} || mount -t tracefs none {TRACING}")
     shell(guest, f"cd {TRACING}; echo >trace; echo {' '.join(events)} >set_event")
     try:
         yield lambda: shell(guest, f"cd {TRACING}; echo >set_event; cat trace")
@@ -64,9 +63,8 @@ def test_the_watch_on_translated_files_is_not_on_the_path_of_a_read(guest, compi
     shell(guest, f"cp {build_caller(compile_c, 2002)} {program}")
     with warm_process(guest, program) as pid:
         assert space_of(guest, pid).images
-        with traced(guest):
-            probes = "p:reads/read vfs_read\\np:reads/notify fsnotify\\n"
-            shell(guest, f"printf '{probes}' >{TRACING}/kprobe_events")
+        probes = "p:reads/read vfs_read\\np:reads/notify fsnotify\\n"
+        shell(guest, f"printf '{probes}' >{TRACING}/kprobe_events")
         with traced(guest, "reads:*") as trace:
             shell(guest, f"busybox dd if={program} of=/dev/null bs=1 count=500")
             events = re.findall(r"(?m)^ *busybox-\d+ .* (read|notify):", trace())
