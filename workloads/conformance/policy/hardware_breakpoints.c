@@ -31,13 +31,26 @@ static int break_at(int type, long address)
 	return open_counter(&event);
 }
 
-void step(int round UNUSED)
+static long count_executions(void)
 {
 	int executed, written;
+	long count;
 
 	make_calls();
 	executed = break_at(HW_BREAKPOINT_X, (long)touch);
 	written = break_at(HW_BREAKPOINT_W, (long)&watched);
 	make_calls();
-	check(close_counter(executed) == 20 && close_counter(written) == 20);
+	count = close_counter(executed);
+	check(close_counter(written) == 20);
+	return count;
+}
+
+/* QEMU 10 sets RF at an interrupt, so one that lands on the breakpoint hides that hit. */
+void step(int round UNUSED)
+{
+	long count = count_executions();
+
+	if (count == 19)
+		count = count_executions();
+	check(count == 20);
 }
