@@ -1,6 +1,6 @@
 """Reads the module's counters in a guest and runs commands there, without starting Python."""
 
-import shlex
+import re
 import time
 from collections import Counter
 from contextlib import contextmanager
@@ -10,8 +10,9 @@ from typing import NamedTuple
 SYSFS = "/sys/kernel/ubypass"
 PROGRAMS = Path(__file__).parent / "programs"
 NOBODY = 65534
+HANG_SECONDS = 600  # far more than a guest needs, even beside another on two cores
 # Only builtins, because a program started now would join the group.
-_PRINT_TOTALS = f'while read -r line; do echo "$line"; done <{SYSFS}/watch'
+_READ_TOTALS = f'totals=; while read -r line; do totals="$totals$line;"; done <{SYSFS}/watch'
 _MARK = "\n-- totals --\n"
 
 
@@ -83,15 +84,16 @@ def daemon_pid(guest):
 
 def run_watched(guest, command, mode="eager", **options):
     """Runs shell text with the programs that it starts in a watched group."""
+    # In one write and between two marks, because a child that is left behind may write too.
     script = (
         f"echo {mode} >{SYSFS}/watch\n{command}\n"
-        f"status=$?; printf %s {shlex.quote(_MARK)}; {_PRINT_TOTALS}; exit $status"
+        f'status=$?; {_READ_TOTALS}; printf %s "{_MARK}$totals{_MARK}"; exit $status'
     )
     result = guest.run(script, **options)
-    output, found, totals = result.stdout.rpartition(_MARK)
-    assert found, result.stdout + result.stderr
-    counts = Counter({name: int(count) for name, count in map(str.split, totals.splitlines())})
-    return Run(result.returncode, output, result.stderr, counts)
+    assert result.stdout.count(_MARK) == 2, result.stdout + result.stderr
+    output, totals, late_output = result.stdout.split(_MARK)
+    counts = Counter({name: int(count) for name, count in re.findall(r"(\S+) (\d+);", totals)})
+    return Run(result.returncode, output + late_output, result.stderr, counts)
 
 
 def start(guest, command, mode=None, log="/dev/null"):

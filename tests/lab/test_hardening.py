@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 from in_guest import (
+    HANG_SECONDS,
     SYSFS,
     build_caller,
     daemon_paused,
@@ -53,7 +54,8 @@ def test_a_verdict_is_void_once_the_thread_that_asked_is_another_user(guest, com
         allow = f"/bin/echo allow {space_of(guest, pid).id} >{SYSFS}/control"
         shell(guest, allow)
         shell(guest, f"kill -USR1 {pid}")
-        wait_until(lambda: "\nUid:\t4321" in shell(guest, f"cat /proc/{pid}/status"), "setuid")
+        status = f"cat /proc/{pid}/status"
+        wait_until(lambda: "\nUid:\t4321" in shell(guest, status), "setuid", HANG_SECONDS)
         assert "No such process" in guest.run(allow).stderr
 
 

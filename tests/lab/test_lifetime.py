@@ -132,7 +132,8 @@ def test_killing_the_daemon_releases_a_waiting_program(guest, compile_c):
             waiting = start(guest, f"{program} cp", "eager")
             wait_until(lambda: f" {waiting} " in shell(guest, f"cat {SYSFS}/requests"), "a request")
             end(guest, daemon)
-            assert wait_for_calls(guest, waiting, 500)["bypassed"] == 0
+            # After a minute the module would let it go on anyway.
+            assert wait_for_calls(guest, waiting, 500, seconds=30)["bypassed"] == 0
             end(guest, waiting)
             calls = wait_for_calls(guest, warm, 0)
             later = wait_for_calls(guest, warm, calls["syscalls"] + 5000)

@@ -5,9 +5,9 @@ import shlex
 from pathlib import Path
 
 import pytest
+from in_guest import HANG_SECONDS
 
 HERE = Path(__file__).parent
-PATIENCE_SECONDS = 300
 
 
 class Machine:
@@ -32,7 +32,7 @@ class Machine:
     def start_warm(self, flags=""):
         """A worker is slow to start in the lab, and slower still beside a spinning program."""
         self.ubypass(f"start {flags}")
-        self.ubypass(f"run --eager {self.drain}", input="x", timeout=PATIENCE_SECONDS)
+        self.ubypass(f"run --eager {self.drain}", input="x", timeout=HANG_SECONDS)
 
     def spawn(self, command):
         """Starts a job that lasts until the test ends."""
@@ -42,7 +42,7 @@ class Machine:
     def wait_until(self, condition):
         script = f"until {condition}; do sleep 1; done"
         result = self.guest.run(
-            ["timeout", str(PATIENCE_SECONDS), "sh", "-c", script], timeout=2 * PATIENCE_SECONDS
+            ["timeout", str(HANG_SECONDS), "sh", "-c", script], timeout=2 * HANG_SECONDS
         )
         assert result.returncode == 0, f"never true: {condition}\n{self._evidence()}"
 
