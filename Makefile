@@ -1,4 +1,6 @@
 BIN := .venv/bin
+TWO_AT_ONCE := --numprocesses 2 --dist loadgroup
+SOAK := $(BIN)/pytest --resume=.soak
 
 .PHONY: setup test quick lint soak deb demo bench
 .NOTPARALLEL:
@@ -13,7 +15,7 @@ setup-%:
 # The build takes the CPU that the linters leave idle.
 test: setup-test
 	$(BIN)/python scripts/build_for_debian.py & $(MAKE) lint; linted=$$?; wait $$! && exit $$linted
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest $(TWO_AT_ONCE)
 
 quick: setup-test
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not (vm or soak)'
@@ -28,10 +30,13 @@ lint: setup-lint
 	$(BIN)/python scripts/lint_layers.py
 	$(BIN)/python scripts/lint_module.py
 
+# The distributions come alone, since one of their tests is `make test` itself.
 soak: setup-soak
-	$(BIN)/pytest -m soak
-	$(BIN)/pytest --cpu Skylake-Server
-	$(BIN)/pytest --cpu EPYC
+	$(SOAK) $(TWO_AT_ONCE) -m soak --ignore tests/distributions
+	$(SOAK) $(TWO_AT_ONCE) --cpu Skylake-Server
+	$(SOAK) $(TWO_AT_ONCE) --cpu EPYC
+	$(SOAK) -m soak tests/distributions
+	rm -r .soak
 
 deb: setup-deb
 	packaging/build $(BIN)/python dist

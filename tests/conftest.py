@@ -7,9 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from in_guest import HANG_SECONDS
 
 from ub_daemon.errors import UserError
 from ub_eval.lab import Guest, LabConfig
+
+pytest_plugins = ["resuming"]
 
 # Between them, the two guests cover both settings of PTI and of the paging depth.
 GUESTS = {
@@ -66,8 +69,11 @@ class GuestSlot:
 @pytest.fixture(scope="session")
 def guest_slot(pytestconfig):
     slot = GuestSlot(pytestconfig.option.cpu)
-    yield slot
-    slot.empty()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ub_eval.lab.guest.COMMAND_SECONDS", HANG_SECONDS)
+        patch.setattr("ub_eval.lab.emulator.Emulator.boot_seconds", HANG_SECONDS)
+        yield slot
+        slot.empty()
 
 
 @pytest.fixture(params=GUESTS)

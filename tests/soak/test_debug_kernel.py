@@ -75,20 +75,17 @@ def unload_and_check_for_leaks(guest):
     assert lockdep.split() == ["debug_locks:", "1"], "lockdep has switched itself off"
 
 
-@pytest.mark.parametrize(
-    "source", conformance.PROGRAMS, ids=lambda path: f"{path.parent.name}/{path.stem}"
-)
-def test_conformance(debug_guest, compile_c, source):
-    conformance.test_same_as_native(debug_guest, compile_c, source)
+class TestInOneGuest:
+    @pytest.mark.parametrize("source", conformance.PROGRAMS, ids=conformance.name_of)
+    def test_conformance(self, debug_guest, compile_c, source):
+        conformance.test_same_as_native(debug_guest, compile_c, source)
 
+    @pytest.mark.parametrize("fast", [False, True])
+    def test_fastcalls(self, debug_guest, compile_c, fast):
+        fastcalls.check_cases(debug_guest, compile_c, fast=fast)
 
-@pytest.mark.parametrize("fast", [False, True])
-def test_fastcalls(debug_guest, compile_c, fast):
-    fastcalls.check_cases(debug_guest, compile_c, fast=fast)
-
-
-def test_conformance_leaks_nothing(debug_guest):
-    unload_and_check_for_leaks(debug_guest)
+    def test_conformance_leaks_nothing(self, debug_guest):
+        unload_and_check_for_leaks(debug_guest)
 
 
 def test_crossvm_as_the_caller(debug_kernel, guest_slot, compile_c, monkeypatch):
