@@ -227,6 +227,8 @@ def test_a_kernel_that_the_module_does_not_know_is_a_problem(machine):
         ({}, 400, True, "unknown"),
         (cpu(vendor="AuthenticAMD", family=23), 400, False, "unlikely"),
         (cpu(model="QEMU TCG CPU version 2.5+"), 9000, False, "unknown"),
+        ({"proc/cmdline": "pti=on lab.clock=emulated"}, 9000, False, "unknown"),
+        ({"proc/cmdline": "lab.clock=instructions"}, 9000, False, "unknown"),
     ],
 )
 def test_outlook(machine, changes, nanoseconds, filtered, gain):

@@ -152,7 +152,6 @@ def test_a_host_with_the_module_is_measured_in_place(guest):
     guest.run(command, timeout=1200, check=True)
     stored = json.loads(guest.run("cat /tmp/in-place/results.json").stdout)
     (machine,) = stored["machines"]
-    emulated = "TCG" in machine["system"]["cpu"]
-    assert machine["system"]["kind"] == ("emulated" if emulated else "hardware")
+    assert machine["system"]["kind"] == ("hardware" if guest.config.uses_kvm else "emulated")
     assert len(stored["rows"]) == 3
     assert guest.run("cat /sys/kernel/ubypass/enabled").stdout == "1\n"

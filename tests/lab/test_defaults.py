@@ -18,6 +18,7 @@ from in_guest import (
 )
 
 from ub_daemon.worker.protocol import WORKER_ID
+from ub_eval.measure.target import guest_target
 
 BARE = ("-static", "-nostdlib")
 one_kernel = pytest.mark.parametrize("guest", ["6.1"], indirect=True)
@@ -116,7 +117,12 @@ def test_an_nmi_returns_into_a_slice_by_clearing_the_buffers(boot, compile_c):
         wait_until(lambda: process_counts(guest, pid)["bypassed"] > bypassed, "it to go on")
 
 
-@pytest.mark.default_cpu  # it ends the guest of the test above
+@pytest.mark.default_cpu  # it shares the guest of the test above
+def test_an_emulator_with_a_real_cpus_name_is_not_taken_for_hardware(boot):
+    assert guest_target(boot(cpu="Haswell")).system.kind == "emulated"
+
+
+@pytest.mark.default_cpu  # it ends the guest of the tests above
 def test_raising_lockdown_switches_it_off(boot, compile_c):
     guest = boot(cpu="Haswell")
     try:

@@ -46,7 +46,8 @@ def test_a_service_is_shown_switched_and_compared(machine):
     assert stats(machine.guest)["images_loaded"] == loaded
 
     report = machine.json("compare busy --pairs 6 --window 0.2")
-    assert report["pairs"] == 6 and report["bypassed"] > 0 and report["kind"] == "emulated"
+    assert report["pairs"] == 6 and report["bypassed"] > 0
+    assert report["kind"] == ("hardware" if machine.guest.config.uses_kvm else "emulated")
     assert 0 < report["off_ns"]["mean"] < report["off_ns"]["high"]
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ub_daemon.declared import MITIGATIONS, Mitigation
+from ub_daemon.host.clock import Kind, kind_of_clock
 
 TESTED_SERIES = ("6.1", "6.12", "7.3")
 _HOOKED_FUNCTION = "x64_sys_call"
@@ -98,8 +99,12 @@ class Host:
         return is_amd and int(self.cpu["cpu family"]) < _FAMILY_OF_ZEN_3 and not self.is_emulated
 
     @property
+    def clock(self) -> Kind:
+        return kind_of_clock(self.cpu.get("model name", ""), self.arguments)
+
+    @property
     def is_emulated(self) -> bool:
-        return "QEMU TCG" in self.cpu.get("model name", "")
+        return self.clock != "hardware"
 
     def as_root(self, command: str) -> str:
         """The command as this user can type it. A virtual environment's is not on root's PATH."""

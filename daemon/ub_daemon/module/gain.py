@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Literal, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
-Kind = Literal["hardware", "emulated", "instructions"]
+from ub_daemon.host.clock import Kind
+
 NOT_MEASURED = "not measured"
-# The lab says so in the kernel's arguments, since nothing else in a guest shows it.
-INSTRUCTION_CLOCK = "lab.clock=instructions"
 
 
 class Report(TypedDict):
@@ -68,10 +67,7 @@ class Gain(NamedTuple):
 def clock_kind() -> Kind:
     from ub_daemon.host.checks import Host  # most runs need none
 
-    host = Host()
-    if not host.is_emulated:
-        return "hardware"
-    return "instructions" if INSTRUCTION_CLOCK in (host.text("proc/cmdline") or "") else "emulated"
+    return Host().clock
 
 
 def _caveat(report: Report) -> str:

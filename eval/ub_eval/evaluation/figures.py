@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Concatenate, Literal, ParamSpec
 
-from ub_daemon.module.gain import Kind
+from ub_daemon.host.clock import Kind
 from ub_daemon.output import table
 from ub_eval.lab import LabConfig
 from ub_eval.measure.sample import Variant

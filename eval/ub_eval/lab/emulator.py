@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from ub_daemon.module.gain import INSTRUCTION_CLOCK
+from ub_daemon.host.clock import EMULATED_CLOCK, INSTRUCTION_CLOCK
 from ub_eval.lab.config import LabConfig
 from ub_eval.lab.kernels import Kernel
 from ub_eval.lab.tools import find_tool
@@ -26,7 +26,8 @@ _KERNEL_ARGUMENTS = (
 
 
 def command_line(config: LabConfig, *own_arguments: str) -> str:
-    clock = [INSTRUCTION_CLOCK] if config.clock == "instructions" else []
+    emulated = INSTRUCTION_CLOCK if config.clock == "instructions" else EMULATED_CLOCK
+    clock = [] if config.uses_kvm else [emulated]
     pti = f"pti={'on' if config.pti else 'off'}"
     return " ".join([*own_arguments, *_KERNEL_ARGUMENTS, pti, *clock, config.append])
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ub_daemon import runtime
 from ub_daemon.errors import UserError
-from ub_daemon.module.gain import Kind
+from ub_daemon.host.clock import Kind, kind_of_clock
 from ub_daemon.module.sysfs import ROOT, Module
 from ub_eval.lab import Guest, LabConfig
 from ub_eval.lab.tools import SYSTEM_PATH
@@ -58,13 +58,11 @@ class System:
 class Target:
     """Runs shell commands, with a scratch folder in memory."""
 
-    def __init__(
-        self, shell: Shell, *, instruction_clock: bool = False, module: bool = True
-    ) -> None:
+    def __init__(self, shell: Shell, *, module: bool = True) -> None:
         self._shell, self.has_module = shell, module
         self.folders: list[Path] = []  # that it has made
         self._accelerating: bool | None = None if module else False
-        self.system = self._describe(instruction_clock)
+        self.system = self._describe()
         self.scratch = self.new_folder(Path("/dev/shm"))
 
     def run(self, script: str) -> str:
@@ -124,17 +122,16 @@ class Target:
         """
         return "nice -n 19 chrt --batch 0" if self.system.cpus == 1 else ""
 
-    def _describe(self, instruction_clock: bool) -> System:
+    def _describe(self) -> System:
         first_cpu = self.run("sed '/^$/q' /proc/cpuinfo").splitlines()
         cpu = {
             key.strip(): value.strip() for key, _, value in (x.partition(":") for x in first_cpu)
         }
-        kernel, cpus, *mitigations = self.run(
-            f"uname -r; nproc; cd {_VULNERABILITIES}; grep . *"
+        kernel, cpus, arguments, *mitigations = self.run(
+            f"uname -r; nproc; cat /proc/cmdline; cd {_VULNERABILITIES}; grep . *"
         ).splitlines()
-        wall_kind: Kind = "emulated" if "TCG" in cpu["model name"] else "hardware"
         return System(
-            kind="instructions" if instruction_clock else wall_kind,
+            kind=kind_of_clock(cpu["model name"], arguments.split()),
             kernel=kernel,
             cpu=cpu["model name"],
             mhz=float(cpu["cpu MHz"]),
@@ -147,10 +144,7 @@ class Target:
 
 
 def guest_target(guest: Guest) -> Target:
-    return Target(
-        lambda script: guest.run(script, timeout=COMMAND_SECONDS),
-        instruction_clock=guest.config.clock == "instructions",
-    )
+    return Target(lambda script: guest.run(script, timeout=COMMAND_SECONDS))
 
 
 def start_ubypass(target: Target) -> None:
