@@ -241,6 +241,9 @@ static const char *follow_indirect(struct machine *m, const struct ub_link *link
 	if (link->debt_steps * UB_DEBT_STEP > UB_MAX_DEBT)
 		return "an exit has a bad link";
 	m->frame[UB_FRAME_BUDGET / 8] -= link->debt_steps * UB_DEBT_STEP + UB_LOOKUP_CHARGE;
+	m->bytes_left -= UB_LOOKUP_CHARGE;	/* the look-up uses that up, so it pays no debt */
+	if (!m->transient && m->bytes_left < (int64_t)m->frame[UB_FRAME_BUDGET / 8] + UB_MAX_DEBT)
+		return "a look-up leaves a debt unpaid";
 	if ((int64_t)m->frame[UB_FRAME_BUDGET / 8] < 0 && !m->transient && !renew(m))
 		return LEFT;
 	oracle_counts.lookups++;

@@ -8,21 +8,35 @@ from image_builder import build_body
 from verifier_cases import CASES
 
 OUTSIDE = "an access is outside user space and its guards"
-# A bug to plant in lkm/, and what the oracle must say of it.
+UNPAID = "a look-up leaves a debt unpaid"
+WILD_AT_A_PAUSE = "a pause takes a wild register for confined"
+# A bug to plant in lkm/, and each thing that the oracle may meet first because of it.
 SABOTAGE = {
     "any base": ("verifier.c", "insn->base & ~facts->confined", "0", OUTSIDE),
     "wide index": ("verifier.c", "index & ~facts->small", "index & ~facts->confined", OUTSIDE),
     "any displacement": ("verifier.c", "insn->displacement < -UB_MAX_DISP_DOWN", "0", OUTSIDE),
     "wide constant": ("verifier.c", "BIT(UB_ADDRESS_BITS)", "BIT(49)", OUTSIDE),
     "trusted label": ("verifier.c", "label->confined & ~facts->confined", "0", OUTSIDE),
-    "unnamed write": ("decoder.c", "out->written |= opcode->also_written;", "", OUTSIDE),
+    "unnamed write": (
+        "decoder.c",
+        "out->written |= opcode->also_written;",
+        "",
+        OUTSIDE,
+        WILD_AT_A_PAUSE,
+    ),
     "any string": ("verifier.c", "sequence->registers & ~facts->confined", "0", OUTSIDE),
-    "free loop": ("verifier.c", "facts->debt > label->debt", "0", "the slice outruns its budget"),
-    "free lookup": (
+    "free loop": (
         "verifier.c",
-        "walk->facts.debt < 0 ? 0 : walk->facts.debt",
+        "facts->debt > label->debt",
         "0",
         "the slice outruns its budget",
+        UNPAID,
+    ),
+    "free lookup": (
+        "verifier.c",
+        "DIV_ROUND_UP(walk->facts.debt, UB_DEBT_STEP)",
+        "0",
+        UNPAID,
     ),
     "wide bit offset": (
         "verifier.c",
@@ -54,6 +68,7 @@ SABOTAGE = {
         "REX(n), 0x0f, 0x47, FROM(n, UB_FRAME_POISON));",
         "REX(n), 0x0f, 0x47) && at->size - at->offset >= 3 && (at->offset += 3);",
         OUTSIDE,
+        "rsp changes",
     ),
     "mask that is small": (
         "verifier.c",
@@ -120,8 +135,13 @@ def test_ten_million_inputs():
 )
 def test_a_planted_bug_is_found(name):
     """From random recipes alone: the cases would give the answer away."""
-    *sabotage, violation = SABOTAGE[name]
-    assert fuzzer.fuzz(recipes(), 1_000_000, sabotage).violation == violation
+    sabotage, violations = SABOTAGE[name][:3], SABOTAGE[name][3:]
+    assert fuzzer.fuzz(recipes(), 1_000_000, sabotage).violation in violations
+
+
+def test_each_bug_still_has_a_place_to_be_planted():
+    for name, (file, text, *_) in SABOTAGE.items():
+        assert (fuzzer.VERIFIER / file).read_text().count(text) == 1, name
 
 
 def test_the_oracle_sees_unpaid_drift():
