@@ -2,17 +2,20 @@
 
 #include <setjmp.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #define PAGE 4096
-#define RET 0xc3
 
 static uint8_t *code_page;	/* the operand's page follows it */
 static sigjmp_buf trapped;
 
-void call_with_state(struct cpu *cpu, void *code);
+uint64_t rsp_before, rsp_after;
+
+/* The code jumps back, so that nothing but the check below depends on what it does to rsp. */
+void call_with_state(struct cpu *cpu, void *code), back_from_code(void);
 __asm__(".pushsection .text\n"
 	"call_with_state:\n"
 	".irp r, rbx, rbp, r12, r13, r14, r15, rdi, rsi\n push %\\r\n .endr\n"
@@ -32,7 +35,11 @@ __asm__(".pushsection .text\n"
 	"	popf\n"
 	"	each_register load\n"
 	"	mov 56(%rdi), %rdi\n"
-	"	call *(%rsp)\n"
+	"	mov %rsp, rsp_before(%rip)\n"
+	"	jmp *(%rsp)\n"
+	"back_from_code:\n"
+	"	mov %rsp, rsp_after(%rip)\n"
+	"	mov rsp_before(%rip), %rsp\n"
 	"	mov %rdi, (%rsp)\n"
 	"	mov 8(%rsp), %rdi\n"
 	"	each_register store\n"
@@ -83,20 +90,33 @@ static uint8_t *copy_redirected(const uint8_t *code, const ZydisDecodedInstructi
 	return end;
 }
 
+static void jump_back_from(uint8_t *end)
+{
+	static const uint8_t jump_through_what_follows[] = { 0xff, 0x25, 0, 0, 0, 0 };
+	void (*target)(void) = back_from_code;
+
+	memcpy(end, jump_through_what_follows, sizeof(jump_through_what_follows));
+	memcpy(end + sizeof(jump_through_what_follows), &target, sizeof(target));
+}
+
 bool cpu_step(struct cpu *cpu, const uint8_t *code, const ZydisDecodedInstruction *decoded,
 	      bool accesses_memory)
 {
 	cpu_operand();
 	if (accesses_memory) {
-		*copy_redirected(code, decoded) = RET;
+		jump_back_from(copy_redirected(code, decoded));
 	} else {
 		memcpy(code_page, code, decoded->length);
-		code_page[decoded->length] = RET;
+		jump_back_from(code_page + decoded->length);
 	}
 	/* The last instruction may have loaded a control word. */
 	asm volatile("fninit");
 	if (sigsetjmp(trapped, 0))
 		return false;
 	call_with_state(cpu, code_page);
+	if (rsp_after != rsp_before) {
+		fputs("violation: the CPU moves rsp\n", stderr);
+		abort();
+	}
 	return true;
 }

@@ -1,6 +1,7 @@
 """Coverage-guided fuzzing of the parser and the verifier, judged by the oracle."""
 
 import random
+import subprocess
 
 import fuzzer
 import pytest
@@ -142,6 +143,17 @@ def test_a_planted_bug_is_found(name):
 def test_each_bug_still_has_a_place_to_be_planted():
     for name, (file, text, *_) in SABOTAGE.items():
         assert (fuzzer.VERIFIER / file).read_text().count(text) == 1, name
+
+
+def test_the_oracle_does_not_take_a_decoders_word_on_rsp(compile_c):
+    step = """#include "cpu.h"
+    int main(int count, char **words) {
+        ZydisDecodedInstruction one_byte = { .length = count - 1 };
+        return !cpu_step(&(struct cpu){ 0 }, (uint8_t *)words[1], &one_byte, false);
+    }"""
+    program = compile_c(step, fuzzer.HERE / "cpu.c", f"-I{fuzzer.HERE}")
+    nop, push = (subprocess.run([program, x], capture_output=True) for x in (b"\x90", b"\x50"))
+    assert (nop.returncode, push.stderr) == (0, b"violation: the CPU moves rsp\n")
 
 
 def test_the_oracle_sees_unpaid_drift():
