@@ -41,6 +41,10 @@ def test_random_programs(differential, first):
     check_programs(differential, range(first, first + 20))
 
 
+def test_a_loop_that_closes_right_after_a_search_with_live_flags_is_charged(differential):
+    check_programs(differential, range(500, 505))
+
+
 @pytest.mark.soak
 @pytest.mark.parametrize("first", range(100, 2100, 100))
 def test_many_random_programs(differential, first):

@@ -15,6 +15,7 @@ from ub_translator.forms import Effect, Form, with_operand_in_memory
 from ub_translator.image import ADDRESS
 from ub_translator.ir import Block, Instruction, Op
 from ub_translator.passes.confinement import check, zero_extension
+from ub_translator.passes.flagless import IF_R11_DIFFERS
 from ub_translator.pieces import Address
 from ub_translator.program import Program
 from ub_translator.registers import (
@@ -89,13 +90,17 @@ class _Assignment:
 
     def run(self, carried: dict[Op, Held]) -> list[Op]:
         held, ops = self._held, self._ops
-        live_run = 0
+        live_run, is_first = 0, True
         for op in self._source:
             instruction = op.instruction
+            is_first |= instruction is IF_R11_DIFFERS  # it will end the block
             if op.is_exact:
                 live_run = live_run + 1 if op.flags_are_live else 0
                 if live_run > _LONGEST_LIVE_RUN:
                     held[R10], live_run = _EMPTY, 0
+                elif is_first and op.flags_are_live:  # any branch after it may close a loop
+                    held[R10] = _EMPTY
+                is_first = False
             is_free, first = held[R10] is _EMPTY, len(ops)
             if instruction.is_encoded:
                 ops.append(op)
