@@ -3,11 +3,12 @@
 import hashlib
 import os
 import re
-import subprocess
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import pytest
+from working_tree import files_in
 
 
 def digest(*parts):
@@ -18,15 +19,13 @@ class Tree:
     """A test depends on all but the manual, and the files of tests that it does not import."""
 
     def __init__(self, top):
-        listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-        names = os.fsdecode(subprocess.check_output(listing, cwd=top)).split("\0")
-        files = {top / name: name for name in sorted(names) if (top / name).is_file()}
+        files = {top / name: name for name in files_in(top)}
         self._tests = {path: path.read_text() for path in files if path.match("test_*.py")}
         shared = (path for path in files if path not in self._tests and path.suffix != ".md")
         self._shared = digest(*((files[path], path.read_bytes()) for path in shared))
 
-    def version_of(self, test_file):
-        needed = [test_file]
+    def version_of(self, test_file, runs_all_tests):
+        needed = list(self._tests) if runs_all_tests else [test_file]
         for path in needed:
             imported = re.findall(r"(?m)^(?:from|import) (test_\w+)", self._tests[path])
             needed += [p for p in self._tests if p.stem in imported and p not in needed]
@@ -43,10 +42,11 @@ class Record:
     def pytest_collection_modifyitems(self, config, items):
         """The tests of a class build on each other, so all run again unless all have passed."""
         yield
-        tree, units = Tree(config.rootpath), defaultdict(list)
+        version_of, units = cache(Tree(config.rootpath).version_of), defaultdict(list)
         settings = (config.getoption("cpu", None), os.environ.get("UBYPASS_SOAK_MINUTES"))
         for item in items:
-            name = digest(tree.version_of(item.path), settings, item.parent.nodeid, item.name)
+            version = version_of(item.path, bool(item.get_closest_marker("runs_all_tests")))
+            name = digest(version, settings, item.parent.nodeid, item.name)
             self._marks[item.nodeid] = self._folder / name
             units[item.cls or item].append(item)
         for unit in units.values():
@@ -73,6 +73,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "runs_all_tests: a change to any test voids its pass")
     if folder := config.option.resume:
         folder.mkdir(exist_ok=True)
         config.pluginmanager.register(Record(folder.absolute()))

@@ -17,11 +17,13 @@ def tidy():
     yield
     assert os.environ["FAIL"] != "teardown"
 def test_fickle(tidy): assert os.environ["FAIL"] != "call"
+@pytest.mark.runs_all_tests
+def test_suite(): pass
 class TestTogether:
     def test_first(self): pass
     def test_second(self): assert os.environ["FAIL"] != "class"
 """
-ALL = {"plain", "importer", "fickle", "first", "second"}
+ALL = {"plain", "importer", "fickle", "suite", "first", "second"}
 
 
 @pytest.fixture
@@ -48,8 +50,8 @@ def test_a_change_voids_the_passes_that_depend_on_it(run, tmp_path):
     assert run("--numprocesses=2", "--dist=loadgroup") == ALL
     for name, again in {
         "manual.md": set(),
-        "test_importer.py": {"importer"},
-        "test_plain.py": {"plain", "importer"},
+        "test_importer.py": {"importer", "suite"},
+        "test_plain.py": {"plain", "importer", "suite"},
         "product.c": ALL,
     }.items():
         with (tmp_path / name).open("a") as file:

@@ -7,6 +7,8 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from working_tree import files_in
+
 from ub_daemon.cache import cache_folder, locked
 from ub_eval.lab.debian import MIRROR
 from ub_eval.lab.tools import find_tool
@@ -77,10 +79,7 @@ class Root:
 
     def copy_in_the_tree(self):
         """The working tree, so that what is not yet committed is tested too."""
-        listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-        names = subprocess.check_output(listing, cwd=TOP)
-        pack = ["tar", "-c", "--null", "--ignore-failed-read", "--files-from=-"]
-        tree = subprocess.check_output(pack, cwd=TOP, input=names)
+        tree = subprocess.check_output(["tar", "-c", "--", *files_in(TOP)], cwd=TOP)
         commit = "git -c user.name=test -c user.email=test@example.invalid commit --allow-empty"
         unpacking = f"mkdir -p {CLONE}; cd {CLONE}; tar -x"
         self.shell(f"{unpacking}; git init; git add .; {commit} --message=test", input=tree)

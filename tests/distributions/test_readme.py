@@ -46,6 +46,7 @@ def test_the_demo(root):
     assert root.shell(f".venv/bin/ubypass lab -- {versions}") == root.shell(versions)
 
 
+@pytest.mark.runs_all_tests
 @pytest.mark.parametrize("suite", [suite for suite in SUITES if suite != HOST_SUITE])
 def test_the_tests_pass_on_the_other_release(root):
     assert re.search(r"\b\d{3,} passed", root.shell("make test"))
