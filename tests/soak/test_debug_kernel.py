@@ -54,9 +54,8 @@ def debug_kernel():
 
 
 @pytest.fixture
-def debug_guest(debug_kernel, boot, monkeypatch):
+def debug_guest(debug_kernel, boot):
     """Shared between tests. All is several times slower here, so the time limits are longer."""
-    monkeypatch.setattr("ub_eval.lab.emulator.Emulator.boot_seconds", PATIENCE_SECONDS)
     watchdogs = "watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120"
     guest = boot(kernel=debug_kernel, pti=False, memory_mib=1024, append=watchdogs, start=False)
     guest.run = partial(guest.run, timeout=PATIENCE_SECONDS)
@@ -88,8 +87,7 @@ class TestInOneGuest:
         unload_and_check_for_leaks(debug_guest)
 
 
-def test_crossvm_as_the_caller(debug_kernel, guest_slot, compile_c, monkeypatch):
-    monkeypatch.setattr("ub_eval.lab.emulator.Emulator.boot_seconds", PATIENCE_SECONDS)
+def test_crossvm_as_the_caller(debug_kernel, guest_slot, compile_c):
     guest_slot.empty()
     remote = compile_c(TOP / "tests/crossvm/remote.c")
     callee = LabConfig(kernel="6.12", pti=False, start=False)

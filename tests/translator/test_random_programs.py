@@ -41,7 +41,7 @@ def test_random_programs(differential, first):
     check_programs(differential, range(first, first + 20))
 
 
-def test_a_loop_that_closes_right_after_a_search_with_live_flags_is_charged(differential):
+def test_a_loop_that_closes_right_after_a_guard_that_keeps_the_flags_is_charged(differential):
     check_programs(differential, range(500, 505))
 
 

@@ -31,7 +31,6 @@ SABOTAGE = {
         "facts->debt > label->debt",
         "0",
         "the slice outruns its budget",
-        UNPAID,
     ),
     "free lookup": (
         "verifier.c",
