@@ -50,16 +50,20 @@ __asm__(".pushsection .text\n"
 	"	ret\n"
 	".popsection\n");
 
-static void on_trap(int signal)
+static void on_trap(int signal, siginfo_t *info, void *context)
 {
-	(void)signal;
+	(void)signal, (void)context;
+	if ((uintptr_t)info->si_addr - (uintptr_t)code_page >= PAGE)
+		abort();
 	siglongjmp(trapped, 1);
 }
 
 uint64_t *cpu_operand(void)
 {
 	if (!code_page) {
-		struct sigaction action = { .sa_handler = on_trap, .sa_flags = SA_NODEFER };
+		struct sigaction action = {
+			.sa_sigaction = on_trap, .sa_flags = SA_NODEFER | SA_SIGINFO,
+		};
 
 		code_page = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
 				 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -109,11 +113,11 @@ bool cpu_step(struct cpu *cpu, const uint8_t *code, const ZydisDecodedInstructio
 		memcpy(code_page, code, decoded->length);
 		jump_back_from(code_page + decoded->length);
 	}
-	/* The last instruction may have loaded a control word. */
-	asm volatile("fninit");
 	if (sigsetjmp(trapped, 0))
 		return false;
 	call_with_state(cpu, code_page);
+	/* The instruction may have loaded a control word. */
+	asm volatile("fninit");
 	if (rsp_after != rsp_before) {
 		fputs("violation: the CPU moves rsp\n", stderr);
 		abort();

@@ -155,6 +155,14 @@ def test_the_oracle_does_not_take_a_decoders_word_on_rsp(compile_c):
     assert (nop.returncode, push.stderr) == (0, b"violation: the CPU moves rsp\n")
 
 
+def test_an_images_control_word_does_not_reach_the_fuzzer():
+    """libFuzzer picks its next input with x87 arithmetic, which would trap."""
+    image = build_body("mov ebx, 0; fldcw [rbx]").pack()
+    outcome = fuzzer.fuzz([image], 5000)
+    outcome.assert_clean()
+    assert outcome.totals["accesses"]
+
+
 def test_the_oracle_sees_unpaid_drift():
     walk = "sub rbx, 2048;" * 60
     image = build_body(f"mov ebx, 0; {walk} mov [rbx], al").pack()
