@@ -177,7 +177,8 @@ def test_the_other_settings_and_a_suspend(boot, compile_c, pti, paging):
     guest = boot(kernel="6.12", pti=pti, paging=paging)
     check_cases(guest, compile_c, fast=True)
     shell(guest, f"{LOAD_NOOP}; echo 1 >{SYSFS}/fastcall_entry; echo 0 >{SYSFS}/enabled")
-    # The host's files do not outlive a suspend, so the rest runs from memory.
+    # 9pnet_virtio does not restore its queue after a suspend, and even a program's exit would
+    # wait for ever to close its own file. So the rest runs from memory.
     program, arguments = command(guest, compile_c, "steady").split(maxsplit=1)
     shell(guest, f"cp {program} $(which busybox) /run")
     script = f"""
