@@ -48,7 +48,6 @@ static int __init ub_init(void)
 	int error;
 
 	ub_stats_init();
-	ub_threads_init();
 	ub_slices_init();
 	ub_images_init(ub_space_evict_one);
 	error = ub_platform_check() ?: ub_arena_init(run_loop_exits()) ?:
@@ -56,9 +55,12 @@ static int __init ub_init(void)
 		ub_memory_init(UB_GUARD_BELOW, UB_GUARD_ABOVE, UB_PROBE_SPAN);
 	if (error)
 		return error;
-	error = ub_changes_init(&(struct ub_change_events){ ub_source_on_writer, ub_source_on_device });
+	error = ub_threads_init();
 	if (error)
 		goto undo_memory;
+	error = ub_changes_init(&(struct ub_change_events){ ub_source_on_writer, ub_source_on_device });
+	if (error)
+		goto undo_threads;
 	error = ub_spaces_init();
 	if (error)
 		goto undo_changes;
@@ -97,6 +99,8 @@ undo_spaces:
 	ub_spaces_exit();
 undo_changes:
 	ub_changes_exit();
+undo_threads:
+	ub_threads_free_cache();
 undo_memory:
 	ub_memory_exit();
 	return error;
@@ -119,6 +123,7 @@ static void __exit ub_exit(void)
 	ub_spaces_exit();
 	mmu_notifier_synchronize();
 	ub_changes_exit();
+	ub_threads_free_cache();
 	ub_memory_exit();
 }
 

@@ -70,37 +70,58 @@ static void *allocate(size_t size, gfp_t gfp)
 	return kzalloc(size, gfp);
 }
 
-/* Zeroed memory, or NULL, after which the caller must leave the program to run natively. */
-void *ub_footprint_alloc(struct ub_account *account, size_t size, gfp_t gfp)
+static void release(struct ub_account *account, size_t taken)
 {
-	size_t taken = taken_by(size);
-	long own = atomic_long_add_return(taken, &account->bytes);
-	void *memory = NULL;
-
-	ub_stat_add(PROCESS_MEMORY, taken);
-	if (atomic_long_add_return(taken, &held) <= ub_footprint_limit() &&
-	    ub_account_allows(account, own, ub_footprint_limit()) && !ub_memory_is_short())
-		memory = allocate(size, gfp);
-	if (!memory) {
-		ub_footprint_forget(account, size);
-		ub_stat_add(MEMORY_REFUSED, 1);
-	}
-	return memory;
-}
-
-/* For memory that the caller frees in its own way. */
-void ub_footprint_forget(struct ub_account *account, size_t size)
-{
-	size_t taken = taken_by(size);
-
 	atomic_long_sub(taken, &account->bytes);
 	atomic_long_sub(taken, &held);
 	ub_stat_add(PROCESS_MEMORY, -taken);
 }
 
+/* Whether that much more may be held. Either way, settle() must follow. */
+static bool reserve(struct ub_account *account, size_t taken)
+{
+	long own = atomic_long_add_return(taken, &account->bytes);
+
+	ub_stat_add(PROCESS_MEMORY, taken);
+	return atomic_long_add_return(taken, &held) <= ub_footprint_limit() &&
+	       ub_account_allows(account, own, ub_footprint_limit()) && !ub_memory_is_short();
+}
+
+static void *settle(struct ub_account *account, size_t taken, void *memory)
+{
+	if (!memory) {
+		release(account, taken);
+		ub_stat_add(MEMORY_REFUSED, 1);
+	}
+	return memory;
+}
+
+/* Zeroed memory, or NULL, after which the caller must leave the program to run natively. */
+void *ub_footprint_alloc(struct ub_account *account, size_t size, gfp_t gfp)
+{
+	size_t taken = taken_by(size);
+
+	return settle(account, taken, reserve(account, taken) ? allocate(size, gfp) : NULL);
+}
+
 void ub_footprint_free(struct ub_account *account, const void *memory, size_t size)
 {
 	if (memory)
-		ub_footprint_forget(account, size);
+		release(account, taken_by(size));
 	kvfree(memory);
+}
+
+/* The same from a slab cache, which rounds nothing up. It never sleeps. */
+void *ub_footprint_take(struct ub_account *account, struct kmem_cache *cache)
+{
+	size_t taken = kmem_cache_size(cache);
+	bool may = reserve(account, taken);
+
+	return settle(account, taken, may ? kmem_cache_zalloc(cache, UB_GFP_NOW) : NULL);
+}
+
+/* The caller frees the object, at once or after a grace period. */
+void ub_footprint_give_back(struct ub_account *account, struct kmem_cache *cache)
+{
+	release(account, kmem_cache_size(cache));
 }

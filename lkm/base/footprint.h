@@ -5,6 +5,7 @@
 
 #include <linux/atomic.h>
 #include <linux/gfp.h>
+#include <linux/slab.h>
 
 /* Neither ever starts the OOM killer. The first is for a program's own threads, and never sleeps. */
 #define UB_GFP_NOW	(GFP_NOWAIT | __GFP_NOMEMALLOC | __GFP_NOWARN)
@@ -24,6 +25,7 @@ unsigned long ub_footprint_limit(void);
 struct ub_account *ub_account_of_current(void);
 void *ub_footprint_alloc(struct ub_account *account, size_t size, gfp_t gfp);
 void ub_footprint_free(struct ub_account *account, const void *memory, size_t size);
-void ub_footprint_forget(struct ub_account *account, size_t size);
+void *ub_footprint_take(struct ub_account *account, struct kmem_cache *cache);
+void ub_footprint_give_back(struct ub_account *account, struct kmem_cache *cache);
 
 #endif /* UB_FOOTPRINT_H */

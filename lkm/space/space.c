@@ -8,6 +8,7 @@
 
 static DEFINE_SPINLOCK(spaces_lock);
 static LIST_HEAD(spaces);	/* in order of id */
+static struct kmem_cache *space_cache;
 static struct workqueue_struct *release_queue;
 static struct lock_class_key space_lock_class;
 
@@ -59,7 +60,8 @@ static void release_space(struct work_struct *work)
 	ub_request_destroy(&space->request);
 	ub_bindings_destroy(&space->bindings);
 	mmdrop(space->mm);
-	ub_footprint_free(space->account, space, sizeof(*space));
+	ub_footprint_give_back(space->account, space_cache);
+	kmem_cache_free(space_cache, space);
 	ub_stat_add(SPACES, -1);
 }
 
@@ -117,7 +119,7 @@ struct ub_space *ub_space_of_current(struct ub_space *parent)
 	if (space)
 		return space;
 	account = ub_account_of_current();
-	fresh = ub_footprint_alloc(account, sizeof(*fresh), UB_GFP_NOW);
+	fresh = ub_footprint_take(account, space_cache);
 	if (!fresh)
 		return NULL;
 	fresh->account = account;
@@ -204,12 +206,19 @@ static void show_lock_order(void)
 int ub_spaces_init(void)
 {
 	show_lock_order();
+	space_cache = KMEM_CACHE(ub_space, 0);
+	if (!space_cache)
+		return -ENOMEM;
 	release_queue = alloc_workqueue("ubypass", WQ_UNBOUND | WQ_FREEZABLE, 0);
-	return release_queue ? 0 : -ENOMEM;
+	if (release_queue)
+		return 0;
+	kmem_cache_destroy(space_cache);
+	return -ENOMEM;
 }
 
 void ub_spaces_exit(void)
 {
 	destroy_workqueue(release_queue);
 	WARN_ON(!list_empty(&spaces));
+	kmem_cache_destroy(space_cache);
 }

@@ -17,17 +17,27 @@ DEFINE_PER_CPU(int, ub_fast_granted);
 /* The locks stand apart, so that taking one dirties nothing that a context switch reads. */
 static DEFINE_READ_MOSTLY_HASHTABLE(threads, UB_THREAD_HASH_BITS);
 static spinlock_t bucket_locks[UB_THREAD_BUCKETS];
+static struct kmem_cache *thread_cache;
 static atomic_t thread_count;
 
 /* The countdown to the next sample, put aside while a tracked thread has the CPU. */
 static DEFINE_PER_CPU(int, sampling_countdown);
 
-void ub_threads_init(void)
+int ub_threads_init(void)
 {
 	unsigned int bucket;
 
 	for (bucket = 0; bucket < UB_THREAD_BUCKETS; bucket++)
 		spin_lock_init(&bucket_locks[bucket]);
+	thread_cache = KMEM_CACHE(ub_thread, 0);
+	return thread_cache ? 0 : -ENOMEM;
+}
+
+/* Every thread has been destroyed, though some may still wait for their grace period. */
+void ub_threads_free_cache(void)
+{
+	rcu_barrier();
+	kmem_cache_destroy(thread_cache);
 }
 
 /* @visit must not sleep. A thread never moves from one bucket to another. */
@@ -133,7 +143,7 @@ struct ub_thread *ub_thread_create(struct task_struct *task, const struct ub_thr
 	if (atomic_read(&thread_count) >= MAX_THREADS ||
 	    !ub_account_allows(account, atomic_read(&account->threads) + 1, MAX_THREADS))
 		return NULL;
-	thread = ub_footprint_alloc(account, sizeof(*thread), UB_GFP_NOW);
+	thread = ub_footprint_take(account, thread_cache);
 	if (!thread)
 		return NULL;
 	thread->account = account;
@@ -213,6 +223,11 @@ void ub_thread_forget_program(struct ub_thread *thread)
 	thread->parent_space = NULL;
 }
 
+static void free_thread(struct rcu_head *head)
+{
+	kmem_cache_free(thread_cache, container_of(head, struct ub_thread, rcu));
+}
+
 void ub_thread_destroy(struct ub_thread *thread)
 {
 	ub_thread_forget_program(thread);
@@ -222,8 +237,8 @@ void ub_thread_destroy(struct ub_thread *thread)
 	atomic_dec(&thread_count);
 	ub_stat_add(THREADS, -1);
 	atomic_dec(&thread->account->threads);
-	ub_footprint_forget(thread->account, sizeof(*thread));
-	kfree_rcu(thread, rcu);
+	ub_footprint_give_back(thread->account, thread_cache);
+	call_rcu(&thread->rcu, free_thread);
 }
 
 static bool is_place(const struct ub_exit_place *place, enum ub_exit reason, unsigned long ip)

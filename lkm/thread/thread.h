@@ -115,7 +115,8 @@ static inline struct ub_thread *ub_thread_current(void)
 	return this_cpu_read(ub_current);
 }
 
-void ub_threads_init(void);
+int ub_threads_init(void);
+void ub_threads_free_cache(void);
 void ub_threads_visit_bucket(unsigned int bucket, void (*visit)(struct ub_thread *, void *),
 			     void *data);
 void ub_threads_visit(void (*visit)(struct ub_thread *, void *), void *data);
