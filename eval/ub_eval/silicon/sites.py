@@ -5,36 +5,48 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from iced_x86 import Code, Decoder, FlowControl, Instruction
+from iced_x86 import Code, Decoder, FlowControl, Instruction, Mnemonic
 
 from ub_eval.silicon.layout import STUBS_SIZE
 from ub_eval.silicon.loader import Table, jump
 from ub_eval.silicon.process import RunnerError, RunnerProcess
 
 _SYS_MPROTECT = 10
-_STUB_SIZE = 64
+_STUB_SIZE = 80
+_JUMP_SIZE = 5
 _SYSCALL = b"\x0f\x05"
-# glibc follows a syscall with a test for an error number. The pair has room for a jump.
+# glibc follows a syscall with a test for an error number or, since 2.41 wherever a thread can be
+# cancelled, with a return and padding. Either leaves room for a jump.
 _ERROR_TESTS = (Code.CMP_RAX_IMM32, Code.CMP_EAX_IMM32)
 _BRANCHES = (FlowControl.CONDITIONAL_BRANCH, FlowControl.UNCONDITIONAL_BRANCH)
 
 
-def _error_tests(code: bytes, start: int) -> Iterator[Instruction]:
-    """Those that follow a syscall and that nothing jumps to."""
-    tests, targets, after_syscall = [], set(), False
+def _room_after(syscall: Instruction, following: Iterator[Instruction]) -> range:
+    """What a jump at `syscall` would cover, if that may move to a stub."""
+    end = next(following)
+    if end.code not in _ERROR_TESTS:
+        while end.code == Code.POP_R64:
+            end = next(following)
+        if end.code != Code.RETNQ or (end := next(following)).mnemonic != Mnemonic.NOP:
+            return range(0)
+    return range(syscall.next_ip, end.next_ip)
+
+
+def _tails(code: bytes, start: int) -> Iterator[range]:
+    """The room after each syscall that has enough, where nothing jumps into it."""
+    tails, targets = [], set()
     for instruction in Decoder(64, code, ip=start):
-        if after_syscall and instruction.code in _ERROR_TESTS:
-            tests.append(instruction)
+        if instruction.code == Code.SYSCALL:
+            following = Decoder(64, code[instruction.next_ip - start :], ip=instruction.next_ip)
+            tails.append(_room_after(instruction, iter(following)))
         elif instruction.flow_control in _BRANCHES:
             targets.add(instruction.near_branch_target)
-        after_syscall = instruction.code == Code.SYSCALL
-    return (test for test in tests if test.ip not in targets)
+    needed = _JUMP_SIZE - len(_SYSCALL)
+    return (tail for tail in tails if len(tail) >= needed and targets.isdisjoint(tail))
 
 
-def _stub(
-    process: RunnerProcess, at: int, test: Instruction, test_bytes: bytes
-) -> tuple[bytes, int]:
-    """Returns the stub and the address in it that stands for `test`.
+def _stub(process: RunnerProcess, at: int, tail: range, moved: bytes) -> tuple[bytes, int]:
+    """Returns the stub and the address in it that stands for `tail`.
 
     Only one thread goes to the runner. A syscall clobbers rcx and r11, and keeps the flags.
     """
@@ -43,12 +55,12 @@ def _stub(
     code += struct.pack("<i", process.address("ub_followed") - (at + len(code) + 4))
     code += bytes.fromhex("4a8d0c19 e304")  # lea rcx, [rcx+r11]; jrcxz runner
     code += _SYSCALL + bytes.fromhex("eb14")  # jmp resume
-    code += b"\x49\xbb" + struct.pack("<Q", test.ip)  # runner: mov r11, imm64
+    code += b"\x49\xbb" + struct.pack("<Q", tail.start)  # runner: mov r11, imm64
     code += jump(at + len(code), process.address("ub_exit_site"))
-    code += jump(at + len(code), test.ip - len(_SYSCALL))  # the empty path
+    code += jump(at + len(code), tail.start - len(_SYSCALL))  # the empty path
     resume = at + len(code)
-    code += test_bytes
-    code += jump(at + len(code), test.next_ip)
+    code += moved
+    code += jump(at + len(code), tail.stop)
     return code, resume
 
 
@@ -59,15 +71,14 @@ def patch_syscalls(process: RunnerProcess) -> None:
     process.syscall(_SYS_MPROTECT, libc.start, size, mmap.PROT_READ | mmap.PROT_WRITE)
     resumes = Table(process, "ub_resumes")
     at = process.address("ub_stubs")
-    for test in _error_tests(code, libc.start):
-        stub, resume = _stub(
-            process, at, test, code[test.ip - libc.start : test.next_ip - libc.start]
-        )
+    for tail in _tails(code, libc.start):
+        moved = code[tail.start - libc.start : tail.stop - libc.start]
+        stub, resume = _stub(process, at, tail, moved)
         if at + _STUB_SIZE > process.address("ub_stubs") + STUBS_SIZE:
             raise RunnerError("libc has more syscalls than the runner has stubs")
-        site = test.ip - len(_SYSCALL)
+        site = tail.start - len(_SYSCALL)
         process.write(at, stub)
         process.write(site, jump(site, at))
-        resumes.put(test.ip, resume)
+        resumes.put(tail.start, resume)
         at += _STUB_SIZE
     process.syscall(_SYS_MPROTECT, libc.start, size, mmap.PROT_READ | mmap.PROT_EXEC)
