@@ -15,12 +15,12 @@ from in_guest import end, has_ended, shell, start, stats, wait_until
 from two_guests import DISK, EVERYTHING, RUN, THERE, image_of, joined, serve, serving
 
 from ub_daemon.crossvm import wire
+from ub_eval.experiments.crossvm import fake_login
 from ub_eval.lab.tools import find_tool
 
 HERE = Path(__file__).parent
 ODD = f"{THERE}/odd"
 EXACT_CASES = re.findall(r"^\tCASE\((\w+)\)", (HERE / "exact.c").read_text(), re.MULTILINE)
-LOGIN = "[7] [00001] [tty1] [games] [tty1] [ ] [0.0.0.0] [2020-01-01T00:00:00,000000+00:00]"
 
 
 @pytest.fixture(
@@ -44,9 +44,9 @@ def stand_ins(peer):
 
 
 def test_tools_print_what_they_print_inside(both):
-    shell(both.peer, f"echo '{LOGIN}' | utmpdump -r >/run/utmp")
-    script = f"hostname; uname -r; ls -lRi {THERE}/tree; grep -r 77 {THERE}/tree; users"
-    script += "; uptime | grep -o '[0-9]* user'; w -hs | cut -c1-16"
+    shell(both.peer, fake_login("games"))
+    script = f"hostname; uname -r; ls -lRi {THERE}/tree; grep -r 77 {THERE}/tree"
+    script += "; users /run/utmp; uptime | grep -o '[0-9]* user'; w -hs | cut -c1-16"
     inside = shell(both.peer, script)
     assert ":77\ngames\n1 user\ngames " in inside
     assert shell(both.main, [*RUN.split(), "--", "sh", "-c", script]) == inside

@@ -1,7 +1,9 @@
 """Cross-VM syscalls beside a relay in user space, and beside CrossOver's figures."""
 
 import socket
+import struct
 import time
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,7 +23,8 @@ _PORT = "/dev/vport*p2"
 _STATS = "/sys/kernel/ubypass/stats"
 _CALLS, _RUNS = 2000, 10
 _IDLE_SECONDS = 3
-_LOGIN = "[7] [00001] [tty1] [root] [tty1] [ ] [0.0.0.0] [2020-01-01T00:00:00,000000+00:00]"
+_UTMP = struct.Struct("<hxxi32s4s32s264xi40x")  # type, pid, line, id, user and time
+_USER_PROCESS = 7
 
 
 class _Case(NamedTuple):
@@ -96,6 +99,12 @@ def _costs(prefix: str, *targets: Target) -> dict[_Case, _Cost]:
     return costs
 
 
+def fake_login(user: str) -> str:
+    """A command that gives `w` and `users` someone to show. Debian 13 has no utmpdump."""
+    record = _UTMP.pack(_USER_PROCESS, 1, b"tty1", b"tty1", user.encode(), 1_577_836_800)
+    return f"echo {b64encode(record).decode()} | base64 -d >/run/utmp"
+
+
 def _prepare(main: Target, peer: Target, relay: Path) -> None:
     for target in (main, peer):
         target.run(f"ubypass start --load-only; mkdir {_GROUP}")
@@ -103,7 +112,7 @@ def _prepare(main: Target, peer: Target, relay: Path) -> None:
     peer.run(
         f"mkdir -p {_FOLDER}/tree; cd {_FOLDER}; touch file; mkfifo fifo ready\n"
         "for name in $(seq 20); do seq 100 >tree/$name; done\n"
-        f"echo '{_LOGIN}' | utmpdump -r >/run/utmp\n"
+        f"{fake_login('root')}\n"
         f"{_in_group(f'{relay} {_PORT}')} >/dev/null 2>&1 &\n"
         f"{serve} >ready 2>&1 &\n"
         "read -r _ <ready"
