@@ -66,7 +66,7 @@ class Root:
 
     def shell(self, script, user="user", **options):
         result = self.run(script, user, **options)
-        assert result.returncode == 0, os.fsdecode(result.stdout[-9000:] + result.stderr[-9000:])
+        assert result.returncode == 0, os.fsdecode(result.stdout + result.stderr)
         return os.fsdecode(result.stdout)
 
     def installed(self):
