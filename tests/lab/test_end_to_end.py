@@ -21,7 +21,7 @@ from in_guest import (
 )
 
 PORT = 7101
-PATIENCE = 240
+PATIENCE = 900  # beside other guests, translating Redis takes the emulator minutes
 
 
 @pytest.fixture(params=["6.1", "6.12"])
