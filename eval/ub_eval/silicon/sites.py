@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from iced_x86 import Code, Decoder, FlowControl, Instruction, Mnemonic
+from iced_x86 import Code, Decoder, FlowControl, Mnemonic
 
 from ub_eval.silicon.layout import STUBS_SIZE
 from ub_eval.silicon.loader import Table, jump
@@ -14,6 +14,7 @@ from ub_eval.silicon.process import RunnerError, RunnerProcess
 _SYS_MPROTECT = 10
 _STUB_SIZE = 80
 _JUMP_SIZE = 5
+_LONGEST_TAIL = 32  # six pops, a return and the longest nop
 _SYSCALL = b"\x0f\x05"
 # glibc follows a syscall with a test for an error number or, since 2.41 wherever a thread can be
 # cancelled, with a return and padding. Either leaves room for a jump.
@@ -21,15 +22,16 @@ _ERROR_TESTS = (Code.CMP_RAX_IMM32, Code.CMP_EAX_IMM32)
 _BRANCHES = (FlowControl.CONDITIONAL_BRANCH, FlowControl.UNCONDITIONAL_BRANCH)
 
 
-def _room_after(syscall: Instruction, following: Iterator[Instruction]) -> range:
-    """What a jump at `syscall` would cover, if that may move to a stub."""
-    end = next(following)
+def _room_at(address: int, code: bytes) -> range:
+    """What a jump at the syscall before `address` would cover, if that may move to a stub."""
+    following = Decoder(64, code, ip=address)
+    end = following.decode()
     if end.code not in _ERROR_TESTS:
         while end.code == Code.POP_R64:
-            end = next(following)
-        if end.code != Code.RETNQ or (end := next(following)).mnemonic != Mnemonic.NOP:
+            end = following.decode()
+        if end.code != Code.RETNQ or (end := following.decode()).mnemonic != Mnemonic.NOP:
             return range(0)
-    return range(syscall.next_ip, end.next_ip)
+    return range(address, end.next_ip)
 
 
 def _tails(code: bytes, start: int) -> Iterator[range]:
@@ -37,8 +39,8 @@ def _tails(code: bytes, start: int) -> Iterator[range]:
     tails, targets = [], set()
     for instruction in Decoder(64, code, ip=start):
         if instruction.code == Code.SYSCALL:
-            following = Decoder(64, code[instruction.next_ip - start :], ip=instruction.next_ip)
-            tails.append(_room_after(instruction, iter(following)))
+            offset = instruction.next_ip - start
+            tails.append(_room_at(instruction.next_ip, code[offset : offset + _LONGEST_TAIL]))
         elif instruction.flow_control in _BRANCHES:
             targets.add(instruction.near_branch_target)
     needed = _JUMP_SIZE - len(_SYSCALL)
