@@ -30,12 +30,12 @@ lint: setup-lint
 	$(BIN)/python scripts/lint_layers.py
 	$(BIN)/python scripts/lint_module.py
 
-# The distributions come alone, since one of their tests is `make test` itself.
+# The last step is `make test` on another release, which needs both CPUs.
 soak: setup-soak
-	$(SOAK) $(TWO_AT_ONCE) -m soak --ignore tests/distributions
+	$(SOAK) $(TWO_AT_ONCE) --no-loadscope-reorder -m 'soak and not runs_all_tests'
 	$(SOAK) $(TWO_AT_ONCE) --cpu Skylake-Server
 	$(SOAK) $(TWO_AT_ONCE) --cpu EPYC
-	$(SOAK) -m soak tests/distributions
+	$(SOAK) -m runs_all_tests
 	rm -r .soak
 
 deb: setup-deb

@@ -22,6 +22,8 @@ GUESTS = {
 # Only a test that asks for it by name gets this one. As Debian builds it, it would let no program
 # patch its own code through /proc/self/mem.
 LATEST = LabConfig(kernel="latest", pti=True, paging=5, append="proc_mem.force_override=always")
+# By the time that a file of the folder takes in the soak. The rest need no guest.
+LONGEST_FIRST = ["soak", "distributions", "operator", "eval", "conformance", "crossvm", "lab"]
 
 
 def pytest_addoption(parser):
@@ -128,6 +130,14 @@ def shared_guest_of(item):
     return item.callspec.params.get("guest", "") if hasattr(item, "callspec") else ""
 
 
+def place_in_the_run(item):
+    """Short files come last, so that neither process waits long for the other."""
+    if guest := shared_guest_of(item):
+        return -1, guest
+    folder = item.path.parent.name
+    return [*LONGEST_FIRST, folder].index(folder), ""
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
     """Keeps the tests of a shared guest, or else of a file, together and in one process."""
@@ -141,7 +151,7 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.vm)
         item.add_marker(pytest.mark.xdist_group(shared_guest_of(item) or item.path.stem))
     yield
-    items.sort(key=shared_guest_of)
+    items.sort(key=place_in_the_run)
 
 
 def fail_if_skipped(report):
