@@ -47,6 +47,7 @@ def test_tools_print_what_they_print_inside(both):
     shell(both.peer, fake_login("games"))
     script = f"hostname; uname -r; ls -lRi {THERE}/tree; grep -r 77 {THERE}/tree"
     script += "; users /run/utmp; uptime | grep -o '[0-9]* user'; w -hs | cut -c1-16"
+    script += "; users"  # Debian 13's asks logind, and so prints nothing
     inside = shell(both.peer, script)
     assert ":77\ngames\n1 user\ngames " in inside
     assert shell(both.main, [*RUN.split(), "--", "sh", "-c", script]) == inside

@@ -11,6 +11,7 @@ SYSFS = "/sys/kernel/ubypass"
 PROGRAMS = Path(__file__).parent / "programs"
 NOBODY = 65534
 HANG_SECONDS = 600  # far more than a guest needs, even beside another on two cores
+PATIENCE_SECONDS = 900  # beside other guests, translating a server takes the emulator minutes
 # Only builtins, because a program started now would join the group.
 _READ_TOTALS = f'totals=; while read -r line; do totals="$totals$line;"; done <{SYSFS}/watch'
 _MARK = "\n-- totals --\n"

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 from in_guest import (
+    PATIENCE_SECONDS,
     PROGRAMS,
     SYSFS,
     daemon_pid,
@@ -21,7 +22,6 @@ from in_guest import (
 )
 
 PORT = 7101
-PATIENCE = 900  # beside other guests, translating Redis takes the emulator minutes
 
 
 @pytest.fixture(params=["6.1", "6.12"])
@@ -63,7 +63,9 @@ class LoadedRedis:
         return counts["bypassed"] / max(counts["syscalls"], 500)
 
     def wait_until_accelerated(self):
-        wait_until(lambda: self.counts_over(1)["bypassed"], "Redis to be accelerated", PATIENCE)
+        wait_until(
+            lambda: self.counts_over(1)["bypassed"], "Redis to be accelerated", PATIENCE_SECONDS
+        )
 
     def wait_until_serving(self):
         def count():
@@ -98,10 +100,14 @@ def test_redis_is_found_unaided(pti_guest, compile_c, record_property):
             """The emulator's noise can start a new trial, which starts the count again."""
             return redis.share(3) >= 0.4 and (share := redis.share(3)) >= 0.4 and share
 
-        share = wait_until(lasting_share, "40% of Redis's syscalls to be bypassed", PATIENCE)
+        share = wait_until(
+            lasting_share, "40% of Redis's syscalls to be bypassed", PATIENCE_SECONDS
+        )
         record_property("share", share)
         is_active = f"grep -q '^{redis.server}\t.*\tactive$' {SYSFS}/hot_syscalls"
-        wait_until(lambda: guest.run(is_active).returncode == 0, "a trial to be won", PATIENCE)
+        wait_until(
+            lambda: guest.run(is_active).returncode == 0, "a trial to be won", PATIENCE_SECONDS
+        )
 
 
 def unload_and_load(guest, redis, flags=""):

@@ -5,12 +5,11 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from in_guest import SYSFS, shell, wait_until
+from in_guest import PATIENCE_SECONDS, SYSFS, shell, wait_until
 
 HERE = Path(__file__).parent
 TOP = HERE.parent.parent
 STRESS_SECONDS = 60 * float(os.environ.get("UBYPASS_SOAK_MINUTES", "20"))
-PATIENCE_SECONDS = 900
 GIVING_WAY = "nice -n 19"  # to the workers, which have a low priority themselves
 PORTS = {"redis": 6379, "nginx": 8080}
 WHO_WAITS = (

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from in_guest import (
     NOBODY,
+    PATIENCE_SECONDS,
     PROGRAMS,
     SYSFS,
     as_user,
@@ -27,7 +28,7 @@ from in_guest import (
     switched_off,
     wait_until,
 )
-from servers import GIVING_WAY, HERE, PATIENCE_SECONDS, PORTS, STRESS_SECONDS, Jobs, start_servers
+from servers import GIVING_WAY, HERE, PORTS, STRESS_SECONDS, Jobs, start_servers
 
 pytestmark = pytest.mark.soak
 

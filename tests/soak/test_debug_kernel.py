@@ -15,6 +15,7 @@ import pytest
 import test_conformance as conformance
 import test_fastcalls as fastcalls
 from in_guest import (
+    PATIENCE_SECONDS,
     SYSFS,
     build_caller,
     process_counts,
@@ -24,7 +25,7 @@ from in_guest import (
     switched_off,
     wait_until,
 )
-from servers import HERE, PATIENCE_SECONDS, PORTS, STRESS_SECONDS, TOP, Jobs, start_servers
+from servers import HERE, PORTS, STRESS_SECONDS, TOP, Jobs, start_servers
 from test_uploads_and_limits import PAGE, image_for, warm_process
 
 from ub_eval.lab import LabConfig

@@ -8,6 +8,7 @@ from itertools import count
 
 import pytest
 from in_guest import (
+    PATIENCE_SECONDS,
     SYSFS,
     build_caller,
     daemon_paused,
@@ -21,7 +22,7 @@ from in_guest import (
     switched_off,
     wait_until,
 )
-from servers import GIVING_WAY, HERE, PATIENCE_SECONDS, PORTS, TOP, Jobs
+from servers import GIVING_WAY, HERE, PORTS, TOP, Jobs
 from test_uploads_and_limits import MAX_REQUESTS_PER_USER, UPLOAD, image_for, warm_process
 
 from ub_translator import format as fmt

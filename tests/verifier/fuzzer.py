@@ -40,14 +40,20 @@ def _clang(arguments, text=""):
     return str(output)
 
 
+def planted(file, text, replacement):
+    """A file of the verifier, with a bug for the fuzzer to find."""
+    source = (VERIFIER / file).read_text()
+    assert source.count(text) == 1, f"{file} has no one place for {replacement!r}"
+    return source.replace(text, replacement)
+
+
 def build(sabotage=None):
-    """`sabotage` is (file in lkm/, text, replacement): a bug for the fuzzer to find."""
+    """`sabotage` holds the arguments of `planted`."""
     objects = []
     for path, flags in FLAGS.items():
         text = path.read_text()
         if sabotage and path == VERIFIER / sabotage[0]:
-            assert text.count(sabotage[1]) == 1
-            text, flags = text.replace(*sabotage[1:]), [*flags, "-w"]
+            text, flags = planted(*sabotage), [*flags, "-w"]
         objects.append(_clang([*flags, "-c", "-xc", "-"], text))
     return _clang([*SANITIZERS, "-fsanitize=fuzzer", *objects, "-lZydis"])
 

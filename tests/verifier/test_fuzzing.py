@@ -140,8 +140,8 @@ def test_a_planted_bug_is_found(name):
 
 
 def test_each_bug_still_has_a_place_to_be_planted():
-    for name, (file, text, *_) in SABOTAGE.items():
-        assert (fuzzer.VERIFIER / file).read_text().count(text) == 1, name
+    for name, (file, *bug) in SABOTAGE.items():
+        assert fuzzer.planted(file, *bug[:2]) != (fuzzer.VERIFIER / file).read_text(), name
 
 
 def test_the_oracle_does_not_take_a_decoders_word_on_rsp(compile_c):
