@@ -1,5 +1,6 @@
 """Fixtures for every test: lab guests and a C compiler. A skipped test fails."""
 
+import os
 import signal
 import subprocess
 import tempfile
@@ -31,7 +32,12 @@ def pytest_addoption(parser):
 
 
 def pytest_configure():
-    """A shell starts a background job with these ignored, which every child would inherit."""
+    """Children inherit neither the signals that a background job ignores nor make's variables.
+
+    As a sub-make, the kernel's selftests would build into `/`.
+    """
+    for name in ("MAKELEVEL", "MAKEFLAGS", "MFLAGS"):
+        os.environ.pop(name, None)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
