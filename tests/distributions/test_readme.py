@@ -26,7 +26,7 @@ def root(suite):
 @pytest.mark.parametrize("suite", SUITES)
 def test_a_first_estimate_needs_only_python_and_the_rest_says_what_it_needs(root):
     before, start = root.installed(), time.monotonic()
-    assert "syscalls" in root.shell(f"make setup >&2; {ESTIMATE}")
+    assert "syscalls" in root.shell(f"make setup >&2; {ESTIMATE} 2>&1")
     added = root.installed() - before
     print(f"{time.monotonic() - start:.0f} s and {len(added)} packages")
     assert not [name for name in added if re.match("qemu|gcc|bochs|nginx|redis", name)]
