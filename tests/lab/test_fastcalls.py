@@ -174,7 +174,10 @@ def test_stop_leaves_fastcalls_working_unless_told(boot, compile_c):
 @pytest.mark.soak
 @pytest.mark.parametrize(("pti", "paging"), [(True, 5), (False, 4)])
 def test_the_other_settings_and_a_suspend(boot, compile_c, pti, paging):
-    guest = boot(kernel="6.12", pti=pti, paging=paging)
+    # QEMU 7.2's cmpxchg16b can leave a pointer in the flags, and the slab allocator's then kills
+    # the kernel as it wakes. Only a console that stays awake shows a panic at that point.
+    guest = boot(kernel="6.12", pti=pti, paging=paging, append="clearcpuid=cx16 no_console_suspend")
+    assert "cx16" not in shell(guest, "cat /proc/cpuinfo").split()
     check_cases(guest, compile_c, fast=True)
     shell(guest, f"{LOAD_NOOP}; echo 1 >{SYSFS}/fastcall_entry; echo 0 >{SYSFS}/enabled")
     # 9pnet_virtio does not restore its queue after a suspend, and even a program's exit would
