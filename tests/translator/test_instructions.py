@@ -263,3 +263,10 @@ def test_clock_is_the_real_one(differential, clock):
     before, during, after = (s.state.registers[2] << 32 | s.state.registers[0] for s in stops)
     assert stops[1].reason == ExitReason.SYSCALL
     assert before < during < after
+
+
+@pytest.mark.parametrize("number", [-4, -512, -513, -514, -516])
+@pytest.mark.parametrize("bits", [32, 64])
+def test_a_syscall_whose_number_looks_like_a_restart_code(differential, number, bits):
+    state = random_state(0, rax=number % (1 << bits))
+    assert differential.outcome("nop; syscall", state).completed

@@ -2,6 +2,7 @@
 /* Signals stand in for the kernel's exception table, and single steps count instructions. */
 #define _GNU_SOURCE
 #include <err.h>
+#include <errno.h>
 #include <signal.h>
 #include <stddef.h>
 #include <sys/prctl.h>
@@ -75,6 +76,14 @@ static bool step(greg_t *regs)
 	       (has_state(regs, &ub_control.until) || ub_control.steps > ub_control.step_limit);
 }
 
+/* On its way to the handler, the kernel takes a number like -512 for a result and acts on it. */
+static void undo_restart(greg_t *regs, const siginfo_t *info)
+{
+	regs[REG_RIP] = (greg_t)info->si_call_addr;
+	if (regs[REG_RAX] == -EINTR)
+		regs[REG_RAX] = info->si_syscall;
+}
+
 static void on_trap(int signal, siginfo_t *info, void *context)
 {
 	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
@@ -88,6 +97,8 @@ static void on_trap(int signal, siginfo_t *info, void *context)
 		FRAME(POINT) = fault->point;
 		regs[REG_RIP] = (greg_t)ub_exit_point;
 	} else if (ub_single_run && !translated) {
+		if (signal == SIGSYS)
+			undo_restart(regs, info);
 		stop_single_run(regs, signal);
 	} else {
 		ub_control.signal = signal;
