@@ -175,8 +175,8 @@ def test_stop_leaves_fastcalls_working_unless_told(boot, compile_c):
 @pytest.mark.parametrize(("pti", "paging"), [(True, 5), (False, 4)])
 def test_the_other_settings_and_a_suspend(boot, compile_c, pti, paging):
     # QEMU 7.2's cmpxchg16b can leave a pointer in the flags, and the slab allocator's then kills
-    # the kernel as it wakes. Only a console that stays awake shows a panic at that point.
-    guest = boot(kernel="6.12", pti=pti, paging=paging, append="clearcpuid=cx16 no_console_suspend")
+    # the kernel as it wakes.
+    guest = boot(kernel="6.12", pti=pti, paging=paging, append="clearcpuid=cx16")
     assert "cx16" not in shell(guest, "cat /proc/cpuinfo").split()
     check_cases(guest, compile_c, fast=True)
     shell(guest, f"{LOAD_NOOP}; echo 1 >{SYSFS}/fastcall_entry; echo 0 >{SYSFS}/enabled")
@@ -186,7 +186,7 @@ def test_the_other_settings_and_a_suspend(boot, compile_c, pti, paging):
     shell(guest, f"cp {program} $(which busybox) /run")
     script = f"""
         ./fastcalls {arguments} & ./busybox sleep 2
-        echo +4 >/sys/class/rtc/rtc0/wakealarm; echo deep >/sys/power/mem_sleep
+        echo deep >/sys/power/mem_sleep; echo +20 >/sys/class/rtc/rtc0/wakealarm
         echo mem >/sys/power/state || exit
         read before <{SYSFS}/stats/ordinary_fastcalls; now=$before
         while [ $now = $before ]; do read now <{SYSFS}/stats/ordinary_fastcalls; done

@@ -15,7 +15,7 @@ from ub_eval.lab.kernels import Kernel
 from ub_eval.lab.tools import find_tool
 
 _KERNEL_ARGUMENTS = (
-    "loglevel=5 printk.devkmsg=on",
+    "loglevel=5 printk.devkmsg=on no_console_suspend",
     # Trouble ends the guest. A panic prints each CPU's stack and the whole log.
     "panic=-1 panic_print=0x60 oops=panic softlockup_panic=1 unknown_nmi_panic",
     "sysctl.kernel.panic_on_rcu_stall=1 sysctl.kernel.hung_task_panic=1",
