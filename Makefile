@@ -32,9 +32,9 @@ lint: setup-lint
 
 # The last step is `make test` on another release, which needs both CPUs.
 soak: setup-soak
-	$(SOAK) $(TWO_AT_ONCE) --no-loadscope-reorder -m 'soak and not runs_all_tests'
 	$(SOAK) $(TWO_AT_ONCE) --cpu Skylake-Server
 	$(SOAK) $(TWO_AT_ONCE) --cpu EPYC
+	$(SOAK) $(TWO_AT_ONCE) --no-loadscope-reorder -m 'soak and not runs_all_tests'
 	$(SOAK) -m runs_all_tests
 	rm -r .soak
 

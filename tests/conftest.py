@@ -23,8 +23,18 @@ GUESTS = {
 # Only a test that asks for it by name gets this one. As Debian builds it, it would let no program
 # patch its own code through /proc/self/mem.
 LATEST = LabConfig(kernel="latest", pti=True, paging=5, append="proc_mem.force_override=always")
-# By the time that a file of the folder takes in the soak. The rest need no guest.
-LONGEST_FIRST = ["soak", "distributions", "operator", "eval", "conformance", "crossvm", "lab"]
+# Roughly by the time that the soak spends in one file.
+LONGEST_FIRST = [
+    "lab/test_end_to_end.py",
+    "soak/*",
+    "distributions/*",
+    "operator/*",
+    "eval/*",
+    "conformance/*",
+    "crossvm/*",
+    "lab/*",
+    "*",
+]
 
 
 def pytest_addoption(parser):
@@ -140,8 +150,7 @@ def place_in_the_run(item):
     """Short files come last, so that neither process waits long for the other."""
     if guest := shared_guest_of(item):
         return -1, guest
-    folder = item.path.parent.name
-    return [*LONGEST_FIRST, folder].index(folder), ""
+    return next(place for place, files in enumerate(LONGEST_FIRST) if item.path.match(files)), ""
 
 
 @pytest.hookimpl(wrapper=True)

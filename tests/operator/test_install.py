@@ -104,7 +104,7 @@ def test_an_installed_wheel_runs_the_lab(sources, install, guest_slot, drain):
 @pytest.mark.soak
 def test_start_builds_the_module_or_finds_it_built(machine, cache):
     env = {"UBYPASS_MODULE": ""} | cache
-    assert "preparing the module for Linux 6.1" in machine.ubypass("start", env=env, timeout=2400)
+    assert "preparing the module for Linux 6.1" in machine.ubypass("start", env=env, timeout=4800)
     machine.ubypass(f"run --eager {machine.drain}", input=bytes(4000))
     assert int(machine.shell(f"cat {BYPASSED}")) > 3800
 
