@@ -35,13 +35,13 @@ def kernel_memory_kib(guest):
 def levels_apart_from(guest, bystanders):
     """The lab's agent and the daemon can be busy enough to be tracked at any time."""
     levels, spaces = stats(guest), set()
-    for kind, number, *_ in map(str.split, shell(guest, "cat /proc/ubypass/threads").splitlines()):
+    for kind, *fields in map(str.split, shell(guest, "cat /proc/ubypass/threads").splitlines()):
         if kind == "process":
-            pid = number
+            pid = fields[0]
         elif pid in bystanders and kind == "thread":
             levels["threads"] -= 1
         elif pid in bystanders and kind == "space":
-            spaces.add(number)
+            spaces.add(fields[0])
     levels["spaces"] -= len(spaces)
     return [levels[name] for name in LEVELS]
 
