@@ -11,11 +11,21 @@ SNIPPET(read_port, "in al, 0x80");
 SNIPPET(undefined, "ud2");
 SNIPPET(breakpoint, "int3");
 
+#define RESUME_FLAG 0x10000
+
 int rounds = 4;
+
+/* On QEMU 10, an interrupt just before int3 sets the resume flag, and int3 fails to clear it. */
+static HANDLER(note_without_stray_flag)
+{
+	if (signal == SIGTRAP)
+		SAVED(context, EFL) &= ~RESUME_FLAG;
+	note_and_leave_snippet(signal, info, context);
+}
 
 void prepare(void)
 {
-	on_fault(note_and_leave_snippet);
+	on_fault(note_without_stray_flag);
 }
 
 void step(int round)
