@@ -103,6 +103,15 @@ def start(guest, command, mode=None, log="/dev/null"):
     return int(shell(guest, f"{watch}{command} </dev/null >{log} 2>&1 & echo $!"))
 
 
+def send_nmi_to_cpu_1(guest):
+    """The kernel prints where each CPU was, which may be in a module of ours or in the daemon.
+
+    A real warning ends the guest anyway.
+    """
+    backtrace = r"NMI backtrace|Call Trace|Comm: |\[ubypass\w*\]"
+    shell(guest, "taskset 1 sh -c 'echo l >/proc/sysrq-trigger'", allow_log=backtrace)
+
+
 def has_ended(guest, pid):
     return guest.run(f"grep -qv ') Z ' /proc/{pid}/stat").returncode != 0
 

@@ -10,6 +10,7 @@ from in_guest import (
     process_counts,
     run_watched,
     running,
+    send_nmi_to_cpu_1,
     shell,
     space_of,
     stats,
@@ -108,8 +109,7 @@ def test_an_nmi_returns_into_a_slice_by_clearing_the_buffers(boot, compile_c):
         wait_for_calls(guest, pid, 5000)
 
         def detours():
-            nmi = "taskset 1 sh -c 'echo l >/proc/sysrq-trigger'"
-            shell(guest, nmi, allow_log=r"NMI backtrace|Call Trace|\[ubypass\]")
+            send_nmi_to_cpu_1(guest)
             return stats(guest)["nmi_detours"]
 
         wait_until(lambda: detours() >= 3, "NMIs in a slice")

@@ -10,7 +10,17 @@ import threading
 from contextlib import closing, contextmanager
 
 import pytest
-from in_guest import PROGRAMS, SYSFS, end, run_watched, shell, start, stats, wait_until
+from in_guest import (
+    PROGRAMS,
+    SYSFS,
+    end,
+    run_watched,
+    send_nmi_to_cpu_1,
+    shell,
+    start,
+    stats,
+    wait_until,
+)
 
 from ub_daemon.host.ivshmem import SharedRegion
 from ub_daemon.module.kbuild import build_module
@@ -25,8 +35,6 @@ CASES = (
 )
 # Each case makes at least this many calls that succeed.
 CALLS = 20_000
-# What a backtrace of every CPU prints. A real warning ends the guest anyway.
-NMI_BACKTRACE = "NMI backtrace|Call Trace"
 
 
 def command(guest, compile_c, case):
@@ -128,7 +136,7 @@ def test_nmis_and_hotplug_under_calls(guest, compile_c):
         shell(guest, f"echo 1 >{SYSFS}/fastcall_entry")
 
         def was_interrupted_in_the_window():
-            shell(guest, "taskset 1 sh -c 'echo l >/proc/sysrq-trigger'", allow_log=NMI_BACKTRACE)
+            send_nmi_to_cpu_1(guest)
             places = ("RIP: 0010:0xffff8780", "RIP: 0010:0xff0f0000")
             return any(record.text.startswith(places) for record in guest.kernel_log)
 
