@@ -22,6 +22,8 @@ from in_guest import (
     wait_until,
 )
 
+from ub_daemon.module.sysfs import records_by_pid
+
 LEVELS = ("threads", "spaces", "images", "uploads", "arena_used")
 SLEEPING_SYSCALLS = {"0", "7", "45", "65", "202", "232"}
 
@@ -34,15 +36,10 @@ def kernel_memory_kib(guest):
 
 def levels_apart_from(guest, bystanders):
     """The lab's agent and the daemon can be busy enough to be tracked at any time."""
-    levels, spaces = stats(guest), set()
-    for kind, *fields in map(str.split, shell(guest, "cat /proc/ubypass/threads").splitlines()):
-        if kind == "process":
-            pid = fields[0]
-        elif pid in bystanders and kind == "thread":
-            levels["threads"] -= 1
-        elif pid in bystanders and kind == "space":
-            spaces.add(fields[0])
-    levels["spaces"] -= len(spaces)
+    levels, processes = stats(guest), records_by_pid(shell(guest, "cat /proc/ubypass/threads"))
+    theirs = [record for pid in processes if str(pid) in bystanders for record in processes[pid]]
+    levels["threads"] -= sum(record[0] == "thread" for record in theirs)
+    levels["spaces"] -= len({record[1] for record in theirs if record[0] == "space"})
     return [levels[name] for name in LEVELS]
 
 

@@ -78,6 +78,19 @@ def _unescape(name: str) -> str:
     return os.fsdecode(raw)
 
 
+def records_by_pid(threads_report: str) -> dict[int, list[list[str]]]:
+    """The `space` record comes once for each thread that uses it."""
+    processes: dict[int, list[list[str]]] = {}
+    records: list[list[str]] = []
+    for line in threads_report.splitlines():
+        record = line.split("\t")
+        if record[0] == "process":
+            records = processes.setdefault(int(record[1]), [])
+        else:
+            records.append(record)
+    return processes
+
+
 class Module:
     """Every method raises OSError as the kernel does."""
 
@@ -175,15 +188,7 @@ class Module:
         return [line.split("\t") for line in page.decode().splitlines()]
 
     def all_process_records(self) -> dict[int, list[list[str]]]:
-        """By pid. The `space` record comes once for each thread that uses it."""
-        processes: dict[int, list[list[str]]] = {}
-        records: list[list[str]] = []
-        for record in self._read_report("threads"):
-            if record[0] == "process":
-                records = processes.setdefault(int(record[1]), [])
-            else:
-                records.append(record)
-        return processes
+        return records_by_pid((self.reports / "threads").read_text())
 
     def _read_report(self, name: str) -> list[list[str]]:
         return [line.split("\t") for line in (self.reports / name).read_text().splitlines()]
