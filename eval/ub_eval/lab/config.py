@@ -89,6 +89,11 @@ class LabConfig:
         )
 
     @property
+    def has_racing_cpus(self) -> bool:
+        """QEMU emulates each CPU on its own thread, with flaws that docs/lab.md describes."""
+        return self.emulator == "qemu" and self.cpu_count > 1 and not self.uses_kvm
+
+    @property
     def writable_folders(self) -> list[Path]:
         """Sorted, so that a folder is mounted before those inside it."""
         return sorted({Path(folder).resolve() for folder in self.rw})

@@ -9,6 +9,12 @@ for driver in /drivers/*.ko; do
 	[ ! -e "$driver" ] || insmod "$driver"
 done
 
+# A second emulated CPU is safe only now: the devices are set up, and stale_breakpoints is loaded.
+mount -t sysfs sys /sys
+for cpu in $(seq "${lab_late_cpus:-0}"); do
+	echo 1 >"/sys/devices/system/cpu/cpu$cpu/online"
+done
+
 # Bochs has no virtio, so the kernel's arguments name a serial port.
 until [ -e ${lab_port:-/dev/vport*p1} ]; do
 	usleep 10000
@@ -42,7 +48,7 @@ cd /root
 mount --move /dev dev
 mkdir -p dev/pts dev/shm "lib/modules/$release"
 mount -t proc proc proc
-mount -t sysfs sys sys
+mount --move /sys sys
 mount -t devpts -o gid=5,mode=620,ptmxmode=666 devpts dev/pts
 mount -t tmpfs shm dev/shm
 mount -t tmpfs -o mode=755 run run

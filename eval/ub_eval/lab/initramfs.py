@@ -21,7 +21,7 @@ from ub_eval.lab.tools import find_tool, run_tool
 _HERE = Path(__file__).parent
 STALE_BREAKPOINTS = _HERE / "stale_breakpoints.c"
 _DISC_DRIVERS = ("ata_piix", "sr_mod", "isofs")
-_FOLDERS = ("bin", "changes", "dev", "drivers", "host", "proc", "root")
+_FOLDERS = ("bin", "changes", "dev", "drivers", "host", "proc", "root", "sys")
 
 
 def write_initramfs(kernel: Kernel, config: LabConfig, archive: IO[bytes]) -> str:
@@ -37,7 +37,7 @@ def write_initramfs(kernel: Kernel, config: LabConfig, archive: IO[bytes]) -> st
         shutil.copy(_HERE / "init.sh", root / "init")
         (root / "init").chmod(0o755)
         drivers = _drivers(kernel, config)
-        if config.emulator == "qemu" and config.cpu_count > 1 and not config.uses_kvm:
+        if config.has_racing_cpus:
             drivers.insert(0, build_one_file(STALE_BREAKPOINTS, kernel.headers))
         for order, driver in enumerate(drivers):
             code = driver.read_bytes()

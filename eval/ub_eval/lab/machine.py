@@ -58,6 +58,8 @@ class Machine(Emulator):
             digest = write_initramfs(kernel, config, initramfs)
             qemu = find_tool(_QEMU)
             arguments = command_line(config, "console=ttyS0 panic_on_warn=1")
+            if config.has_racing_cpus:
+                arguments += f" maxcpus=1 noreplace-smp lab_late_cpus={config.cpu_count - 1}"
             if not kernel.has_9p:
                 arguments += " lab_disc=/dev/sr0"
 
