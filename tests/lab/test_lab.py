@@ -86,7 +86,8 @@ def test_guest_is_furnished(bare):
 def test_an_emulated_guest_boots_on_one_cpu_until_it_is_guarded(bare):
     log = [record.text for record in bare.kernel_log]
     second_cpu = next(n for n, text in enumerate(log) if "Processor 1 APIC" in text)
-    assert any(text.startswith("stale_breakpoints: loading") for text in log[:second_cpu])
+    was_guarded = any(text.startswith("stale_breakpoints: loading") for text in log[:second_cpu])
+    assert was_guarded != bare.config.uses_kvm
 
 
 def test_the_kernel_can_patch_itself_under_load(guest):
