@@ -78,12 +78,15 @@ def _unescape(name: str) -> str:
     return os.fsdecode(raw)
 
 
+def _rows(report: str) -> list[list[str]]:
+    return [line.split("\t") for line in report.splitlines()]
+
+
 def records_by_pid(threads_report: str) -> dict[int, list[list[str]]]:
     """The `space` record comes once for each thread that uses it."""
     processes: dict[int, list[list[str]]] = {}
     records: list[list[str]] = []
-    for line in threads_report.splitlines():
-        record = line.split("\t")
+    for record in _rows(threads_report):
         if record[0] == "process":
             records = processes.setdefault(int(record[1]), [])
         else:
@@ -185,13 +188,13 @@ class Module:
         page = self._read_at("process", pid * _PAGE, _PAGE)
         if len(page) > _PAGE - _LONGEST_RECORD:
             return self.all_process_records().get(pid, [])
-        return [line.split("\t") for line in page.decode().splitlines()]
+        return _rows(page.decode())
 
     def all_process_records(self) -> dict[int, list[list[str]]]:
         return records_by_pid((self.reports / "threads").read_text())
 
     def _read_report(self, name: str) -> list[list[str]]:
-        return [line.split("\t") for line in (self.reports / name).read_text().splitlines()]
+        return _rows((self.reports / name).read_text())
 
     def locate(self, arena_offset: int) -> tuple[int, int] | None:
         """The process and the program address behind a byte of translated code."""
