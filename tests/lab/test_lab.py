@@ -99,6 +99,25 @@ def test_the_kernel_can_patch_itself_under_load(guest):
     assert guest.run(script).stdout == "survived\n"
 
 
+@pytest.mark.parametrize(("kernel", "offset"), [("6.1", 0), ("6.12", 0), ("6.1", 5), ("6.12", 9)])
+def test_kprobes_can_come_and_go_under_load(boot, kernel, offset):
+    """A kprobe uses ftrace at the top of a function, and a real int3 past that call."""
+    script = f"""
+        cd /sys/kernel/tracing
+        echo 0 >/proc/sys/debug/kprobes-optimization
+        for name in ksys_read ksys_write vfs_read vfs_write; do
+            echo "p:lab/$name $name+{offset}" >>kprobe_events
+        done
+        dd if=/dev/zero of=/dev/null bs=1 &
+        for value in $(seq 121); do echo $((value % 2)) >events/lab/enable; done
+        kill $! && cat kprobe_events >&2 && cat kprobe_profile"""
+    guest = boot(kernel=kernel, start=False)
+    result = guest.run(script)
+    hits = [int(line.split()[1]) for line in result.stdout.splitlines()]
+    assert len(hits) == 4 and all(hits), result.stderr
+    guest.kill()
+
+
 def test_writes_are_discarded(bare, tmp_path):
     (tmp_path / "file").write_text("host\n")
     result = bare.run("echo guest >>file; touch new; sync; cat file", cwd=tmp_path)

@@ -25,36 +25,53 @@ static void rewrite(u8 *text)
 		     : "+m"(*text) : "r"(cr0 & ~X86_CR0_WP), "r"(cr0) : "memory");
 }
 
-static int on_die(struct notifier_block *block, unsigned long event, void *data)
+static bool tries_again(struct pt_regs *regs)
 {
-	struct pt_regs *regs = ((struct die_args *)data)->regs;
+	u8 *text = (u8 *)regs->ip - 1;
 	bool present;
-	u8 *text;
 
-	if (event != DIE_INT3 || user_mode(regs))
-		return NOTIFY_DONE;
-	text = (u8 *)regs->ip - 1;
+	if (user_mode(regs))
+		return false;
 	present = READ_ONCE(*text) == INT3;
 	if (present && __this_cpu_read(retried) == regs->ip)
-		return NOTIFY_DONE;
+		return false;
 	__this_cpu_write(retried, present ? regs->ip : 0);
 	rewrite(text);
 	regs->ip = (unsigned long)text;
-	return NOTIFY_STOP;
+	return true;
 }
 
-/* Linux 6.1's kprobes try a missing int3 again for ever, and no notifier hears of it. */
+static int handled(struct pt_regs *regs)
+{
+	return 1;
+}
+
+/*
+ * kprobes must not see a stale int3. Where a kprobe uses ftrace they would claim it and step to
+ * address 0. Elsewhere, Linux 6.1's would try it again for ever.
+ */
 static void before_kprobes(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			   struct ftrace_regs *call)
 {
-	struct pt_regs *regs = (struct pt_regs *)ftrace_get_regs(call)->di;
+	struct pt_regs *arguments = ftrace_get_regs(call);
 
-	if (!user_mode(regs))
-		rewrite((u8 *)regs->ip - 1);
+	if (tries_again((struct pt_regs *)arguments->di))
+		arguments->ip = (unsigned long)handled;
+}
+
+/* The hook is off while kernel.ftrace_enabled is 0. */
+static int on_die(struct notifier_block *block, unsigned long event, void *data)
+{
+	const struct die_args *trap = data;
+
+	return event == DIE_INT3 && tries_again(trap->regs) ? NOTIFY_STOP : NOTIFY_DONE;
 }
 
 static struct notifier_block notifier = { .notifier_call = on_die, .priority = INT_MIN };
-static struct ftrace_ops hook = { .func = before_kprobes, .flags = FTRACE_OPS_FL_SAVE_REGS };
+static struct ftrace_ops hook = {
+	.func = before_kprobes,
+	.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_IPMODIFY,
+};
 
 static int __init stale_breakpoints_init(void)
 {
