@@ -4,7 +4,7 @@ import pytest
 
 from ub_daemon.module.sysfs import Module, Refusal
 from ub_daemon.observe.diagnosis import ADVICE, Circumstances, judge
-from ub_daemon.observe.tracked import Site, Space, Thread, Tracked, read_tracked
+from ub_daemon.observe.tracked import Site, Space, Thread, Tracked, WarmUp, read_tracked
 from ub_translator.format import ExitReason
 
 
@@ -67,3 +67,12 @@ def test_threads_are_added_up(tmp_path):
     before = Tracked(threads=[Thread(1, "running", 60, 55), Thread(9, "running", 5000, 5000)])
     assert tracked.growth_since(before) == (110, 35), "a thread that ended takes nothing away"
     assert read_tracked(Module(tmp_path), 2) is None
+
+
+@pytest.mark.parametrize(
+    ("busy_mode", "is_warming"), [("profiling", True), ("running", False), ("resting", False)]
+)
+def test_a_parked_thread_does_not_prolong_a_warm_up(busy_mode, is_warming):
+    threads = [Thread(1, busy_mode, 900_000, 0), Thread(2, "profiling", 7000, 0)]
+    tracked = Tracked(Space(images=1, optimised=True), threads, warm_up=WarmUp(requests=50))
+    assert (tracked.progress is not None) == is_warming

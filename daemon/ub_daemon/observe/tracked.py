@@ -90,8 +90,9 @@ class Tracked:
     def progress(self) -> str | None:
         """How far its warm-up has come, while one is going on."""
         space, warm_up = self.space, self.warm_up
-        is_undecided = any(thread.mode == "profiling" for thread in self.threads)
-        if not warm_up.asking and not (is_undecided and warm_up.requests):
+        # By syscalls, because a thread that a pool has parked stays undecided until it wakes.
+        undecided = sum(thread.syscalls for thread in self.threads if thread.mode == "profiling")
+        if not warm_up.asking and not (2 * undecided > self.syscalls and warm_up.requests):
             return None
         if warm_up.asking:
             left = _ASKING[warm_up.asking]
