@@ -7,6 +7,7 @@ deployed` shows what it chooses at a real machine's.
 import pytest
 from in_guest import process_counts, wait_until
 
+from ub_daemon.module.sysfs import records_by_pid
 from ub_eval.experiments.deployed import SERVICES
 from ub_eval.measure.sample import Variant
 from ub_eval.measure.server import serving
@@ -46,6 +47,16 @@ def test_redis_under_debians_own_unit(machine):
     assert services["redis-server.service"]["pids"] == [pid]
 
 
+def undecided_threads(machine, server):
+    """Each with its count of syscalls. One that Go has parked stays undecided until it wakes."""
+    totals = server.totals()
+    processes = records_by_pid(machine.shell("cat /proc/ubypass/threads")).values()
+    threads = [record[1:] for records in processes for record in records if record[0] == "thread"]
+    own = [thread for thread in threads if f"thread.{thread[0]}" in totals]
+    assert own
+    return {(tid, syscalls) for tid, mode, syscalls, _ in own if mode == "profiling"}
+
+
 @pytest.mark.parametrize("name", ["haproxy", "Go"])
 def test_a_large_server(machine, name):
     """The load compares every reply with the file."""
@@ -54,7 +65,9 @@ def test_a_large_server(machine, name):
     with serving(guest_target(machine.guest), service, Variant.AUTOMATIC) as server:
 
         def stays_in_the_kernel():
+            before = undecided_threads(machine, server)
             sample = server.measure(load, Variant.AUTOMATIC)
-            return sample.share_bypassed > 0.9 and not server.totals()["undecided"]
+            undecided_and_awake = undecided_threads(machine, server) - before
+            return sample.share_bypassed > 0.9 and not undecided_and_awake
 
         wait_until(stays_in_the_kernel, "90% of its syscalls", SECONDS)
