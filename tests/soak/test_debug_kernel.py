@@ -3,10 +3,10 @@
 The lab fails a command after any kernel report, so most of the checking here is implicit.
 """
 
+import itertools
 import subprocess
 import sys
 import time
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -46,6 +46,7 @@ TROUBLES = (
 )
 KMEMLEAK = "/sys/kernel/debug/kmemleak"
 KMEMLEAK_MINIMUM_AGE_SECONDS = 5
+BEYOND_ANY_PAGE_ORDER = 64
 
 
 @pytest.fixture(scope="session")
@@ -110,19 +111,27 @@ def test_each_allocation_of_an_upload_can_fail(debug_guest, compile_c):
     uploader = compile_c(HERE / "failing_upload.c", "-static")
     settings = "echo N >$kind/ignore-gfp-wait; echo 0 >$kind/verbose"
     shell(guest, f"cd /sys/kernel/debug; for kind in failslab fail_page_alloc; do {settings}; done")
-    outcomes = []
+    salts = itertools.count(1)
+
+    def fail_each(space, least_page_order):
+        shell(guest, f"echo {least_page_order} >/sys/kernel/debug/fail_page_alloc/min-order")
+        outcomes = []
+        while "spared taken" not in outcomes:
+            image = image_for(program, space, 3 * PAGE, salt=next(salts))
+            outcomes.append(shell(guest, f"/run/upload {len(outcomes) + 1}", input=image).strip())
+            assert outcomes[-1] != "spared refused"
+        print(outcomes)
+        return outcomes
+
     with warm_process(guest, program, "cwe", PATIENCE_SECONDS) as pid:
         shell(guest, ["cp", uploader, "/run/upload"])  # so that no failure lands in 9p
         wait_until(lambda: not space_of(guest, pid).pending, "the daemon", PATIENCE_SECONDS)
         before = space_of(guest, pid)
-        while "spared taken" not in outcomes:
-            nth = len(outcomes) + 1
-            image = image_for(program, before.id, 3 * PAGE, salt=nth)
-            outcomes.append(shell(guest, f"/run/upload {nth}", input=image).strip())
-            assert outcomes[-1] != "spared refused"
-        print(Counter(outcomes))
-        assert outcomes.count("injected refused") >= 5
-        taken = sum(outcome.endswith("taken") for outcome in outcomes)
+        # A slab that takes new pages shifts the count, so only this sweep is sure to miss none.
+        of_slabs = fail_each(before.id, BEYOND_ANY_PAGE_ORDER)
+        assert of_slabs.count("injected refused") >= 5
+        with_pages = fail_each(before.id, 1)
+        taken = sum(outcome.endswith("taken") for outcome in of_slabs + with_pages)
         assert space_of(guest, pid).images == before.images + taken
         shell(guest, f"kill -USR1 {pid}")
         wait_until(lambda: process_counts(guest, pid)["bypassed"] > 5000, "it", PATIENCE_SECONDS)
