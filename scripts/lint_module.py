@@ -10,10 +10,11 @@ from ub_daemon.errors import UserError
 from ub_daemon.module.kbuild import build_module, build_one_file
 from ub_daemon.sources import source_folder
 from ub_eval.lab import debian
-from ub_eval.lab.initramfs import STALE_BREAKPOINTS
+from ub_eval.lab.initramfs import STALE_BREAKPOINTS, STEADY_CLOCK
 from ub_eval.lab.kernels import METAPACKAGES, find_kernel
 from ub_eval.lab.tools import run_tool
 
+LAB_MODULES = (STALE_BREAKPOINTS, STEADY_CLOCK)
 SOURCE_PACKAGE = "linux-source-6.12"
 CHECKPATCH_FILES = ("checkpatch.pl", "const_structs.checkpatch", "spelling.txt")
 # What checkpatch misreads, by file. Any other finding fails.
@@ -64,7 +65,7 @@ def fetch_checkpatch() -> Path:
 def passes_checkpatch() -> bool:
     top = source_folder("lkm").parent
     files = sorted([*top.glob("lkm/**/*.[chS]"), *top.glob("kernel-hooks/**/*.[chS]")])
-    names = [path.relative_to(top) for path in [*files, STALE_BREAKPOINTS]]
+    names = [path.relative_to(top) for path in [*files, *LAB_MODULES]]
     options = ["--no-tree", "--terse", "--show-types", "--no-summary", "--file"]
     command = ["perl", fetch_checkpatch(), *options, *names]
     result = subprocess.run(
@@ -86,7 +87,8 @@ def main() -> int:
         clean = passes_checkpatch()
         for series in METAPACKAGES:
             build_module(find_kernel(series).headers, strict=True)
-            build_one_file(STALE_BREAKPOINTS, find_kernel(series).headers, strict=True)
+            for source in LAB_MODULES:
+                build_one_file(source, find_kernel(series).headers, strict=True)
     except UserError as error:
         print(f"lint: {error}", file=sys.stderr)
         return 1

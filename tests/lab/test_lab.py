@@ -164,6 +164,24 @@ def test_silent_guest_fails(bare):
         bare.run("busybox poweroff -f")
 
 
+@pytest.mark.parametrize("kernel", ["6.1", "6.12", "latest"])
+def test_the_instruction_clock_leaps_over_a_sleep_but_not_a_host_file(boot, kernel, tmp_path):
+    """It leaps when the CPU halts, which is idle state 1. Large reads take their own way in 9p."""
+    for number in range(50):
+        (tmp_path / str(number)).write_bytes(bytes(200_000))
+    guest = boot(kernel=kernel, clock="instructions", start=False)
+    guest.run("echo 1 >/sys/kernel/tracing/events/power/cpu_idle/enable", check=True)
+
+    def halts_during(command):
+        script = f"""
+            set -e; cd /sys/kernel/tracing; echo 0 >tracing_on; echo >trace
+            echo 1 >tracing_on; {command} >/dev/null; echo 0 >tracing_on; cat trace"""
+        return guest.run(script, check=True).stdout.count("cpu_idle: state=1 ")
+
+    assert halts_during("sleep 1") > 0
+    assert halts_during(f"cat {tmp_path}/*") == 0
+
+
 @pytest.mark.soak
 def test_hang_fails_on_the_instruction_clock(guest_slot):
     guest_slot.empty()

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +14,6 @@ from ub_eval.measure.sample import WrongRun
 from ub_eval.measure.target import Target, words
 
 _FILES = 5000
-# The instruction clock can leap past an eager thread's wait, which would leave a first run native.
-_COUNTING_LAB = replace(LAB, clock="wall")
 
 
 def make_tree(target: Target, files: int) -> Path:
@@ -81,6 +78,6 @@ _ANYCALL = Comparison(
     in_second_guest=True,
 )
 EXPERIMENTS = [
-    Experiment("anycall", [in_lab(_COUNTING_LAB, _anycall)], comparison=_ANYCALL),
-    Experiment("tools", [in_lab(_COUNTING_LAB, _tools)]),
+    Experiment("anycall", [in_lab(LAB, _anycall)], comparison=_ANYCALL),
+    Experiment("tools", [in_lab(LAB, _tools)]),
 ]

@@ -38,7 +38,7 @@ class Redis(Service):
         server.target.write_file(config, server_file("redis.conf") + password)
         options = ["--bind", server.client.address, "--port", server.port, "--dir", server.folder]
         if server.target.system.kind == "instructions":
-            # This clock leaps while the client is read from the host, and each leap fires timers.
+            # This clock leaps between two commands of the host, and each leap fires timers.
             options += ["--hz", 1]
         return words("redis-server", config, *options)
 

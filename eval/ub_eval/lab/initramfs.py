@@ -20,6 +20,7 @@ from ub_eval.lab.tools import find_tool, run_tool
 
 _HERE = Path(__file__).parent
 STALE_BREAKPOINTS = _HERE / "stale_breakpoints.c"
+STEADY_CLOCK = _HERE / "steady_clock.c"
 _DISC_DRIVERS = ("ata_piix", "sr_mod", "isofs")
 _FOLDERS = ("bin", "changes", "dev", "drivers", "host", "proc", "root", "sys")
 
@@ -39,6 +40,8 @@ def write_initramfs(kernel: Kernel, config: LabConfig, archive: IO[bytes]) -> st
         drivers = _drivers(kernel, config)
         if config.has_racing_cpus:
             drivers.insert(0, build_one_file(STALE_BREAKPOINTS, kernel.headers))
+        if config.clock == "instructions" and kernel.has_9p:
+            drivers.append(build_one_file(STEADY_CLOCK, kernel.headers))
         for order, driver in enumerate(drivers):
             code = driver.read_bytes()
             if driver.suffix == ".xz":  # far quicker here than in the guest

@@ -154,7 +154,7 @@ def start_ubypass(target: Target) -> None:
     if target.system.kind == "instructions":
         # Or the scheduler would weigh sessions, and ignore the priorities of `taking_turns`.
         target.run("echo 0 >/proc/sys/kernel/sched_autogroup_enabled")
-        # This clock leaps while files come from the host, and an eager program would lose patience.
+        # Or the daemon's cost would include fetching its own files from the host.
         target.run(words(sys.executable, "-c", _READ_THE_WORKERS_FILES))
 
 
@@ -164,7 +164,7 @@ def lab(config: LabConfig, *, translations: Path | None = None) -> Iterator[Targ
     shared = [translations] if translations else []
     with Guest(replace(config, start=False, rw=shared)) as guest:
         target = guest_target(guest)
-        # Copied, because waiting for a host file makes the instruction clock leap.
+        # Copied, because a host file costs far more instructions to read than a local one.
         archive = translations and translations / "cache.tar"
         if archive and archive.exists():
             target.run(words("tar", "-xf", archive, "-C", GUEST_CACHE.parent))
